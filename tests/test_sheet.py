@@ -154,6 +154,25 @@ def test_arrays_that_share_a_name_go_by_barcode_and_position(sheet, caplog):
     assert "replicates" in caplog.text
 
 
+@pytest.mark.parametrize("mark", ["-", ".", "None", "NULL", "n/a", "#N/A", "<NA>"])
+def test_marks_for_nothing_make_no_replicates(sheet, mark):
+    obs = joined(sheet(f"sample,replicate_group,set,expected_level\na,{mark},{mark},{mark}\n"), ["a"])
+
+    assert obs == {"": ["a"], "replicate_group": [""], "set": [""], "expected_level": [""]}
+
+
+def test_groups_may_be_called_null_or_none(sheet):
+    obs = joined(sheet("sample,group\na,null\nb,None\nc,-\nd,#N/A\n"), list("abcd"))
+
+    assert obs["group"] == ["null", "None", "-", ""]
+
+
+def test_a_column_without_a_heading_is_kept_unless_it_is_empty(sheet):
+    obs = joined(sheet("sample,,age,,\na,,41,rescanned,\nb,,50\n"), ["a", "b"])
+
+    assert obs == {"": ["a", "b"], "age": ["41", "50"], "column_4": ["rescanned", ""]}
+
+
 def test_rows_without_a_name_leave_the_datas(sheet):
     assert joined(sheet(ILLUMINA.replace("007", "")), [f"GSM1_{ARRAYS[0]}"])[""] == [f"GSM1_{ARRAYS[0]}"]
 

@@ -77,11 +77,21 @@ def test_known_values_are_read_as_people_save_them(tmp_path):
     assert (known.samples, known.probes, known.beta.tolist()) == (["007", "b"], ["cg1", "cg1"], [0.25, 0.4])
 
 
+def test_known_values_are_read_as_r_and_excel_write_them(tmp_path):
+    path = tmp_path / "known.txt"
+    path.write_text('"sample" "probe_id" "beta"\n"1" "a" "cg1" 0.25\n"2" "b" "cg1" #N/A\n"3" "c" "cg1" 0%\n')
+
+    known = read_known(path)
+
+    assert (known.samples, known.probes, known.beta.tolist()) == (["a", "c"], ["cg1", "cg1"], [0.25, 0])
+
+
 @pytest.mark.parametrize(
     ("rows", "message"),
     [
         ("S001,{probe},85", "line 2: beta is '85'"),
         ("S001,{probe},high", "line 2: beta is 'high'"),
+        ("S001,{probe},0_1", "line 2: beta is '0_1'"),
         ("S001,{probe},0,5", "line 2 has 4 cells"),
         ("S001,{probe},0.1\nS001,{probe},0.2", "line 3 repeats sample 'S001'"),
         ("nobody,{probe},0.1", "lack the samples 'nobody'"),

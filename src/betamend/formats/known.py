@@ -5,22 +5,37 @@ from pathlib import Path
 
 import numpy as np
 
-from betamend.errors import BetamendError
-from betamend.formats.manifest_layouts import spelling
+from betamend.errors import BetamendError, some_of
+from betamend.formats.spelling import fraction_in, is_missing, spelling
 from betamend.formats.text import find_header, read_all, read_rows
-from betamend.frame import Floats
+from betamend.frame import Array, Floats
 
 MOST_BYTES = 16 << 20
 
 _COLUMNS = [spelling(name) for name in ("sample", "probe_id", "beta")]
-_MISSING = ("", "na", "n/a", "nan", "null")
 
 
 @dataclass(frozen=True)
 class KnownValues:
+    path: Path
     samples: list[str]
     probes: list[str]
     beta: Floats
+
+    def check_names(self, samples: Array, probes: Array) -> None:
+        """Refuse a table that has no value for a study with these samples and methylation probes."""
+        found = []
+        for kind, names, present in (("samples", self.samples, samples), ("probes", self.probes, probes)):
+            shared = set(names).intersection(present.tolist())
+            if not shared:
+                absent = dict.fromkeys(names)
+                raise BetamendError(
+                    f"{self.path}: the matrices lack the {kind} {some_of(absent, len(absent))}; "
+                    f"use their names, such as {present[0]!r}"
+                )
+            found.append([name in shared for name in names])
+        if not np.all(found, axis=0).any():
+            raise BetamendError(f"{self.path}: no row names both a sample and a probe that the matrices have")
 
 
 def read_known(path: Path) -> KnownValues:
@@ -36,14 +51,17 @@ def read_known(path: Path) -> KnownValues:
         raise BetamendError(
             f"{path}: one of the columns sample, probe_id and beta is there twice; remove one"
         )
+    rows = list(read_rows(data, header, path))
+    if all(len(cells) == len(names) + 1 and cells[0].isdecimal() and cells[-1] for _, cells in rows):
+        names.insert(0, "")  # R's write.table gives the row numbers no heading
     values: dict[tuple[str, str], float] = {}
-    for line, cells in read_rows(data, header, path):
+    for line, cells in rows:
         place = f"{path}: line {line}"
         if any(cells[len(names) :]):
             raise BetamendError(f"{place} has {len(cells)} cells under {len(names)} column names")
         row = dict(zip(names, cells, strict=False))
         sample, probe, text = (row.get(name, "") for name in _COLUMNS)
-        if text.lower() in _MISSING:
+        if is_missing(text):
             continue
         if not (sample and probe):
             raise BetamendError(
@@ -57,16 +75,12 @@ def read_known(path: Path) -> KnownValues:
     if not values:
         raise BetamendError(f"{path}: the table has a header but no values")
     return KnownValues(
-        [key[0] for key in values], [key[1] for key in values], np.array(list(values.values()))
+        path, [key[0] for key in values], [key[1] for key in values], np.array(list(values.values()))
     )
 
 
 def _beta(text: str, place: str) -> float:
-    try:
-        beta = float(text.replace(",", ".").removesuffix("%")) / (100 if text.endswith("%") else 1)
-    except ValueError:
-        beta = np.nan
-    if not 0 <= beta <= 1:
-        remedy = "; divide percentages by 100" if 1 < beta <= 100 else ", or empty"
+    if (beta := fraction_in(text)) is None or not 0 <= beta <= 1:
+        remedy = "; divide percentages by 100" if beta and 1 < beta <= 100 else ", or empty"
         raise BetamendError(f"{place}: beta is {text!r}, but must be from 0 to 1{remedy}")
     return beta

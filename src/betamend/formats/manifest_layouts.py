@@ -4,6 +4,8 @@ import re
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 
+from betamend.formats.spelling import spelling
+
 ROW_NAMES = ""  # R's unnamed first column
 MISSING = ("", "NA", "na", "NaN", "nan", "NULL", "null", "*")
 OPEN_SEA = "OpenSea"
@@ -11,11 +13,6 @@ OPEN_SEA = "OpenSea"
 # Most specific first: of several labels, a probe gets the earliest.
 ISLAND_LABELS = ("Island", "N_Shore", "S_Shore", "Shore", "N_Shelf", "S_Shelf", "Shelf", OPEN_SEA)
 GENE_GROUPS = ("TSS200", "TSS1500", "5'UTR", "1stExon", "Body", "ExonBnd", "3'UTR")
-
-
-def spelling(name: str) -> str:
-    """A name without its letter case and punctuation, so that `Sentrix_ID` equals `sentrix.id`."""
-    return re.sub(r"[\W_]+", "", name.casefold())
 
 
 @dataclass(frozen=True)

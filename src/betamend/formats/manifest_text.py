@@ -15,7 +15,8 @@ import polars as pl
 from betamend.errors import BetamendError, some_of
 from betamend.formats.manifest import Manifest
 from betamend.formats.manifest_columns import controls_from, probes_from
-from betamend.formats.manifest_layouts import MISSING, ROW_NAMES, Layout, layout_of, spelling
+from betamend.formats.manifest_layouts import MISSING, ROW_NAMES, Layout, layout_of
+from betamend.formats.spelling import spelling
 from betamend.formats.text import Header, find_header, read_all, read_blocks, read_rows, split_cells
 from betamend.frame import Frame
 from betamend.probes import CONTROL_PREFIX

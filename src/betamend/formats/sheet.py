@@ -1,7 +1,6 @@
 """Sample sheets: Illumina's, minfi's, nf-core's and plain ones. Every cell stays text."""
 
 import io
-import logging
 import os
 import re
 from collections import Counter
@@ -13,14 +12,12 @@ from pathlib import Path
 
 from betamend.errors import BetamendError, some_of
 from betamend.formats.idat_names import GREEN, RED
-from betamend.formats.manifest_layouts import spelling
 from betamend.formats.sheet_columns import IDENTIFYING, KNOWN_COLUMNS, ROW_NAMES, Record, columns_by_role
 from betamend.formats.sheet_join import Sheet, SheetRow, join_sheet
+from betamend.formats.spelling import spelling
 from betamend.formats.text import MOST_TITLE_LINES, Header, find_header, read_all, read_blocks, read_rows
 
 __all__ = ["Sheet", "join_sheet", "read_sheet"]
-
-log = logging.getLogger(__name__)
 
 MOST_BYTES = 32 << 20
 MOST_ROWS = 100_000
@@ -42,7 +39,7 @@ def read_sheet(path: Path) -> Sheet:
         if len(rows) > MOST_ROWS:
             raise BetamendError(f"{path}: has more than the limit of {MOST_ROWS:,} samples")
     _refuse_repeated_arrays(rows, path)
-    return Sheet(path, _with_distinct_names(rows, path))
+    return _with_distinct_names(rows, path)
 
 
 def locate(written: str, sheet: Path) -> Path:
@@ -136,6 +133,9 @@ def _column_names(header: Header, rows: list[list[str]], path: Path) -> list[str
     has_numbers = all(cells[0].isdecimal() or not cells[0] for cells in rows)
     if not names[0] and not (has_numbers and columns_by_role(names).keys() & IDENTIFYING):
         names[0] = ROW_NAMES
+    for column in range(1, len(names)):
+        if not names[column] and any(cells[column] for cells in rows if column < len(cells)):
+            names[column] = f"column_{column + 1}"
     keys = [spelling(name) if spelling(name) in KNOWN_COLUMNS else name for name in names]
     counts = Counter(keys)
     if repeated := [name for name, key in zip(names, keys, strict=True) if name and counts[key] > 1]:
@@ -152,7 +152,7 @@ def _refuse_repeated_arrays(rows: Sequence[SheetRow], path: Path) -> None:
         )
 
 
-def _with_distinct_names(rows: Sequence[SheetRow], path: Path) -> list[SheetRow]:
+def _with_distinct_names(rows: Sequence[SheetRow], path: Path) -> Sheet:
     """Rows that share a name go by their array. The sheet's name column is then worth carrying along."""
     counts = Counter(row.name for row in rows if row.name)
     shared = [name for name, count in counts.items() if count > 1]
@@ -164,10 +164,4 @@ def _with_distinct_names(rows: Sequence[SheetRow], path: Path) -> list[SheetRow]
             f"{path}: repeated sample names: {some_of(repeated, len(repeated))}; give each array its own "
             "name, and technical replicates the same replicate_group"
         )
-    if shared:
-        log.warning(
-            "%s: arrays that share a name (%s) are named by barcode and position; "
-            "if they are technical replicates, give them the same replicate_group",
-            *(path, some_of(shared, len(shared))),
-        )
-    return renamed
+    return Sheet(path, renamed, shared)

@@ -2,13 +2,12 @@
 
 import re
 from collections.abc import Mapping, Sequence
-from contextlib import suppress
 from dataclasses import dataclass
 
 from betamend.errors import BetamendError, some_of
 from betamend.formats.idat_names import GREEN, RED, file_name, stem_and_channel, stem_of
-from betamend.formats.manifest_layouts import spelling
 from betamend.formats.sheet_join import SheetRow
+from betamend.formats.spelling import fraction_in, is_missing, spelling
 
 # Role -> its column names in order of preference, in any letter case and punctuation.
 IDENTIFYING = {
@@ -34,13 +33,20 @@ ROW_NAMES = "row_names"
 # The importers write these themselves, so a sheet's own get a prefix.
 _RESERVED = {"status", "masked_share", "median_meth", "median_unmeth"}
 _RESERVED |= {"bisulfite_conversion", "negative_median"}
-_NONE = ("NA", "N/A", "NaN", "nan", "null", "character(0)")
+# Elsewhere these mark an empty cell, but they also name groups: untreated, a knockout, receptor-negative.
+_GROUP_NAMES = ("none", "null", "-")
 
 
 def columns_by_role(names: Sequence[str]) -> dict[str, list[str]]:
     spelled = {spelling(name): name for name in reversed(names)}
     found = {role: [spelled[n] for n in known if n in spelled] for role, known in _SPELLINGS.items()}
     return {role: columns for role, columns in found.items() if columns}
+
+
+def _is_filled(cell: str, role: str) -> bool:
+    if role == "group" and cell.lower() in _GROUP_NAMES:
+        return True
+    return not is_missing(cell) and cell != "character(0)"  # minfi's Basename where it found no file
 
 
 @dataclass(frozen=True)
@@ -53,7 +59,7 @@ class Record:
 
     def value(self, role: str) -> str:
         cells = (self.cells[column] for column in self.roles.get(role, ()))
-        return next((cell for cell in cells if cell and cell not in _NONE), "")
+        return next((cell for cell in cells if _is_filled(cell, role)), "")
 
     def row(self) -> SheetRow:
         names = [self.cells[column] for column in self.roles.get("name", ()) if self.cells[column]]
@@ -85,11 +91,9 @@ class Record:
 
     def _files(self) -> tuple[str, ...]:
         files = {channel: self.value(channel) for channel in (GREEN, RED) if self.value(channel)}
+        stem = stem_of(next(iter(files.values()), ""))
         for channel, written in files.items():
-            if stem_and_channel(file_name(written)) != (
-                stem_of(next(iter(files.values()))),
-                channel,
-            ):
+            if stem_and_channel(file_name(written)) != (stem, channel):
                 raise BetamendError(
                     f"{self.place}: {some_of(files.values(), len(files))} must be one array's files, named "
                     "STEM_Grn.idat in the green column and STEM_Red.idat in the red one"
@@ -121,10 +125,8 @@ class Record:
         return self._level(text) if text and role == "expected_level" else text
 
     def _level(self, text: str) -> str:
-        with suppress(ValueError):
-            level = float(text.replace(",", ".").removesuffix("%")) / (100 if text.endswith("%") else 1)
-            if 0 <= level <= 1:
-                return f"{level:g}"
+        if (level := fraction_in(text)) is not None and 0 <= level <= 1:
+            return f"{level:g}"
         raise BetamendError(
             f"{self.place}: expected_level is {text!r}, but must be from 0 to 1 for a control DNA "
             "(0.5 for half methylated), or empty"

@@ -38,6 +38,7 @@ class SheetRow:
 class Sheet:
     path: Path
     rows: Sequence[SheetRow]
+    shared_names: Sequence[str]  # the rows that had these go by their arrays
 
     def absent_from(self, names: Sequence[str]) -> list[str]:
         """What the rows call those samples that are not among `names`."""
@@ -83,6 +84,12 @@ def join_sheet(obs: Frame, sheet: Sheet, *, batch: bool = False, idats: bool = F
     names = obs.index.tolist()
     matches = _match(names, sheet, _FOR_IDATS if idats else _FOR_TABLES)
     _report_unmatched(names, matches, sheet, batch=batch)
+    if shared := sheet.shared_names:
+        log.warning(
+            "%s: arrays that share a name (%s) are named by barcode and position; "
+            "if they are technical replicates, give them the same replicate_group",
+            *(sheet.path, some_of(shared, len(shared))),
+        )
     rows = [sheet.rows[matches[name]] if name in matches else None for name in names]
     columns = {
         column: as_text(
