@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 from betamend.frame import Frame, as_text
-from betamend.operations.report import gather_evidence
+from betamend.operations.report_evidence import gather_evidence
 from betamend.report.conclusions import conclude
 from betamend.store.matrix import BETA
 

@@ -1,6 +1,7 @@
 """`qc-report` as a user calls it, and the page that it writes."""
 
 import base64
+import json
 import re
 from dataclasses import replace
 
@@ -12,7 +13,7 @@ from betamend import __version__
 from betamend.formats.results import Evaluation, read_table
 from betamend.frame import as_text
 from betamend.operations.report import write_report
-from support import TEST_DATA, run_tool
+from support import TEST_DATA, read_tsv, run_tool
 
 
 def files(study, *methods):
@@ -90,6 +91,28 @@ def test_idats_add_their_quality_and_preprocessing(tmp_path, report):
     assert "Quality of the arrays" in page.figures
     assert "single-sample noob (Triche et al. 2013; Fortin et al. 2017)" in page.text
     assert "detection P-value above 0.05 (pOOBAH; Zhou et al. 2018) or fewer than 3 beads" in page.text
+
+
+def test_tables_add_their_formula_and_mask(tmp_path, report):
+    beta = read_tsv(TEST_DATA / "betas.tsv.gz").iloc[:, 0]
+    columns = {"A Methylated signal": 9000 * beta, "A Unmethylated signal": 9000 * (1 - beta)}
+    beta.to_frame().iloc[:, :0].assign(**columns, **{"A Detection Pval": 0.0}).to_csv(
+        tmp_path / "signals.csv"
+    )
+    study = [tmp_path / "signals.csv", "--manifest", TEST_DATA / "manifest.tsv.gz"]
+    run_tool("matrix-import", *study, "--detection-p", 0.05, "-o", tmp_path / "raw.h5ad")
+
+    text = report(tmp_path / "raw.h5ad").text
+
+    assert "tables of signals as M / (M + U + 100). Values with a detection P-value above 0.05 were" in text
+
+
+def test_multiqc_does_not_count_samples_that_a_matrix_lacks(matrices, changed, tmp_path):
+    given = [changed(matrices["raw"], rows=[0, 1, 2]), changed(matrices["rcp"], rows=[0, 1])]
+    write_report(given, tmp_path / "report.html", multiqc=tmp_path)
+
+    counts = json.loads((tmp_path / "betamend_status_mqc.json").read_text())["data"]
+    assert counts == {"Uncorrected": {"ok": 3, "failed": 0}, "RCP": {"ok": 2, "failed": 0}}
 
 
 def test_folders_give_the_same_bytes_whatever_the_threads_and_plot_settings(study, page, report):

@@ -10,7 +10,7 @@ from betamend.metrics.moments import mean_of
 from betamend.metrics.shrinkage import differences_kept
 from betamend.metrics.verdict import RANKED, Outcome, judge
 from betamend.operations.evaluation.bias import evaluate_bias
-from betamend.operations.report import gather_evidence
+from betamend.operations.report_evidence import gather_evidence
 from betamend.report.conclusions import conclude
 from betamend.store.matrix import BETA
 from support import run_tool

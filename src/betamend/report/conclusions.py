@@ -174,10 +174,11 @@ def _cautions(evidence: Evidence) -> Iterator[str]:
 
 def _left_out(evidence: Evidence) -> dict[str, str]:
     """Each step that did not run, with the reason, which also says how to get it."""
-    reasons = {
-        tool: reason for tool, reason in sorted(evidence.skipped.items()) if not tool.startswith("evaluate-")
+    steps = {
+        title_of(tool.removesuffix("-normalize")): reason
+        for tool, reason in sorted(evidence.skipped.items())
+        if not tool.startswith("evaluate-")
     }
-    steps = {title_of(tool.removesuffix("-normalize")): reason for tool, reason in reasons.items()}
     for kind, title in EVALUATION_TITLES.items():
         if kind not in evidence.evaluations:
             not_given = f"not given; run evaluate-{kind} and pass its folder to qc-report by --evaluation"

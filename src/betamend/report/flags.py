@@ -75,14 +75,13 @@ def _poor_quality(evidence: Evidence) -> Iterator[Flag]:
     if quality.empty:
         return
     poobah = (evidence.options_of("idat-import") or {}).get("detection") == "poobah"
-    masked, conversion = quality["masked_share"], quality["bisulfite_conversion"]
+    masked, conversion = quality["masked_share"].dropna(), quality["bisulfite_conversion"].dropna()
     too_masked = (masked > (_MOST_MASKED_BY_POOBAH if poobah else _MOST_MASKED)) | _far_above(masked, 0.05)
     for sample, share in masked[too_masked].items():
         yield str(sample), f"{share:.0%} of its values are unreliable (study median: {masked.median():.0%})."
     # The medians of a control DNA lie far apart, and their sum is not comparable with other samples'.
-    signal = (quality["median_meth"] + quality["median_unmeth"]).drop(
-        list(evidence.controls), errors="ignore"
-    )
+    signal = (quality["median_meth"] + quality["median_unmeth"]).dropna()
+    signal = signal[~signal.index.isin(evidence.controls)]
     for sample, level in signal[signal < signal.median() / 2].items():
         yield str(sample), f"Weak signal: {level / signal.median():.0%} of the study's median intensity."
     for sample, score in conversion[(conversion < _LOWEST_CONVERSION) | _far_above(-conversion, 0.1)].items():

@@ -1,6 +1,7 @@
 """The methods paragraph, from what the matrices record of how they were made."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
+from typing import Any
 
 from betamend.options.detection import DETECTION_P, POOBAH_P, DetectionOptions
 from betamend.options.methods import METHODS
@@ -66,10 +67,19 @@ def methods_text(evidence: Evidence) -> tuple[str, list[str]]:
 def _import(evidence: Evidence) -> Iterator[str]:
     if evidence.is_simulated:
         yield "The data are simulated."
-    if (options := evidence.options_of("idat-import")) is None:
-        return
     offset = evidence.origin.offset
     formula = f"M / (M + U + {offset:g})" if offset else "M / (M + U)"
+    if (options := evidence.options_of("idat-import")) is not None:
+        yield from _from_idats(options, formula)
+    elif (options := evidence.options_of("matrix-import")) is not None:
+        if offset:  # only signals give one
+            yield f"Beta values were computed from tables of signals as {formula}."
+        if "masked_share" in evidence.obs:  # the tables had p-values
+            threshold = DetectionOptions.pick(options).threshold()
+            yield f"Values with a detection P-value above {threshold:g} were set to missing."
+
+
+def _from_idats(options: Mapping[str, Any], formula: str) -> Iterator[str]:
     if options.get("preprocess") == "noob":
         yield (
             f"Signals from IDAT files were corrected for background and dye bias by single-sample noob "

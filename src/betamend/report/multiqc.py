@@ -1,7 +1,6 @@
 """MultiQC custom content."""
 
 import json
-import math
 from collections.abc import Iterator, Mapping
 from html import escape
 from pathlib import Path
@@ -29,9 +28,13 @@ def _verdict(conclusions: Conclusions) -> Section:
 
 
 def _outcomes(evidence: Evidence) -> Section:
+    n_samples, n_failed = evidence.statuses.count(), evidence.failed.sum()  # a matrix may lack samples
     counts = {
-        _name(title_of(method)): {"ok": int((~failed).sum()), "failed": int(failed.sum())}
-        for method, failed in ((method, evidence.failed[method]) for method in evidence.methods)
+        _name(title_of(method)): {
+            "ok": int(n_samples[method] - n_failed[method]),
+            "failed": int(n_failed[method]),
+        }
+        for method in evidence.methods
     }
     return "status", {
         "section_name": "Samples under each method",
@@ -80,9 +83,8 @@ def _per_sample(evidence: Evidence, flagged: Mapping[str, list[str]]) -> Section
         headers[f"gap_{number}"] = _header(
             f"Gap, {_name(title_of(method))}", MEASURES["quantile_gap"].meaning
         )
-        for sample, gap in gaps[method].items():
-            if not math.isnan(gap):
-                rows[str(sample)][f"gap_{number}"] = round(100 * gap, 3)
+        for sample, gap in gaps[method].dropna().items():
+            rows[str(sample)][f"gap_{number}"] = round(100 * gap, 3)
     data = {_name(sample): row for sample, row in rows.items()}
     return "samples", {"plot_type": "generalstats", "headers": headers, "data": data}
 
