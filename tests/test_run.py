@@ -1,5 +1,6 @@
 """`betamend run` and `study-summary`, from input files to the results folder."""
 
+import os
 import shutil
 
 import anndata
@@ -11,6 +12,7 @@ from support import TEST_DATA, read_betas, read_tsv, run_tool
 
 TABLE = [TEST_DATA / "betas.tsv.gz", "--manifest", TEST_DATA / "manifest.tsv.gz"]
 SHEET = ["--samples", TEST_DATA / "samples.csv"]
+QUICK = ["--methods", "rcp", "--no-tables"]
 
 
 def run(*arguments, outdir, exits=0):
@@ -147,6 +149,77 @@ def test_names_stay_text_in_the_sample_table(tmp_path):
     lines = (tmp_path / "out/samples.tsv").read_text().splitlines()[1:]
     assert [line.split("\t")[0] for line in lines] == ["'=1+1", "007", "Zoë $x"]
     assert list(anndata.read_h5ad(tmp_path / "out/matrices/rcp.h5ad").obs_names) == ["=1+1", "007", "Zoë $x"]
+
+
+def test_the_sheets_numbers_and_signs_stay_as_typed_and_its_formulas_stay_text(tmp_path):
+    harmless, formulas = ["-0.5", "+1e-3", "-2,5%", "+", "+/-"], ["-1+1", "=1", "+A1", "@a"]
+    notes = pd.DataFrame({"note": harmless + formulas}, read_tsv(TABLE[0]).columns[:9])
+    notes.to_csv(tmp_path / "sheet.csv", index_label="sample")
+    run_tool("matrix-import", *TABLE, "--samples", tmp_path / "sheet.csv", "-o", tmp_path / "raw.h5ad")
+    run_tool("study-summary", tmp_path / "raw.h5ad", "-o", tmp_path)
+
+    found = read_tsv(tmp_path / "samples.tsv")["note"].dropna().tolist()
+    assert found == harmless + [f"'{formula}" for formula in formulas]
+
+
+def test_an_earlier_sample_table_as_the_sheet_does_not_hide_the_new_fit(results, tmp_path):
+    run(*TABLE, "--samples", results / "samples.tsv", *QUICK, "--max-distance", 100, outdir=tmp_path)
+
+    fitted = anndata.read_h5ad(tmp_path / "matrices/rcp.h5ad").obs["rcp_slope"]
+    assert read_tsv(tmp_path / "samples.tsv")["rcp_slope"].tolist() == pytest.approx(fitted.tolist())
+
+
+def test_a_sheet_that_is_the_input_has_its_missing_arrays_listed(tmp_path):
+    idats = shutil.copytree(TEST_DATA / "idat", tmp_path / "idat", ignore=shutil.ignore_patterns("*R04C01*"))
+    study = [idats / "SampleSheet.csv", "--manifest", idats / "manifest.csv.gz"]
+    message = run(*study, *QUICK, "--offset", 0, "--min-beads", 2, outdir=tmp_path / "out")
+
+    assert read_tsv(tmp_path / "out/samples.tsv").loc["S003", "status_rcp"].startswith("no data")
+    assert "warning: no effect on IDATs: --offset\n" in message
+
+
+def test_signal_tables_are_told_that_noob_needs_idats(tmp_path):
+    run_tool("betamend", "simulate", "--samples", 2, "--write", "signals", "--outdir", tmp_path)
+    study = [f"--{name}={tmp_path / name}.tsv.gz" for name in ("meth", "unmeth", "manifest")]
+    message = run(*study, *QUICK, "--preprocess", "noob", "--min-beads", 5, outdir=tmp_path / "out")
+
+    assert "noob needs IDATs" in message
+    assert "warning: no effect on tables: --min-beads\n" in message
+
+
+@pytest.mark.parametrize(
+    ("rows", "cause", "imported"),
+    [
+        ("S001,cg00000029,85", "line 2: beta is '85'", False),
+        ("", "no values", False),
+        ("nobody,cg00000029,0.1", "lack the samples 'nobody'", True),
+        ("S001,cg_none,0.1", "lack the probes 'cg_none'", True),
+        ("S001,cg_none,0.1\nnobody,cg00000029,0.1", "no row names both", True),
+    ],
+)
+def test_bad_known_values_are_refused_as_early_as_possible(tmp_path, rows, cause, imported):
+    (tmp_path / "known.csv").write_text(f"sample,probe_id,beta\n{rows}\n")
+    *earlier, error = run(
+        *TABLE, "--known", tmp_path / "known.csv", outdir=tmp_path / "out", exits=1
+    ).splitlines()
+
+    assert cause in error
+    assert "imported 18 samples" in earlier[-1] if imported else not earlier
+
+
+def test_the_sheet_and_known_values_may_come_through_pipes(tmp_path):
+    def piped(name):
+        reading, writing = os.pipe()
+        os.write(writing, (TEST_DATA / name).read_bytes()[:4000].rpartition(b"\n")[0])
+        os.close(writing)
+        return os.fdopen(reading)
+
+    with piped("samples.csv") as sheet, piped("known.tsv") as known:
+        pipes = ["--samples", f"/dev/fd/{sheet.fileno()}", "--known", f"/dev/fd/{known.fileno()}"]
+        run(*TABLE, *pipes, *QUICK, outdir=tmp_path)
+
+    assert "known_rmse" in (tmp_path / "evaluation/summary.tsv").read_text()
+    assert read_tsv(tmp_path / "samples.tsv").loc["S001", "group"] == "control"
 
 
 @pytest.mark.parametrize(

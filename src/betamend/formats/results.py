@@ -29,6 +29,9 @@ _ROWS_AT_ONCE = 20_000
 _GZIP = 31  # as zlib's window bits; the header then holds no time
 # Leading apostrophes are included, so that the guard can always be taken off again.
 _FORMULA_START = r"'*[=+\-@\t\r]"
+# A sheet's -0.5 or +/- is no formula, and with an apostrophe R and pandas would misread its column.
+_NUMBER_OR_SIGNS = r"^([+-]([0-9]+[.,]?[0-9]*|[.,][0-9]+)([eE][+-]?[0-9]+)?%?|[+/-]+)$"
+_NAME_COLUMNS = ("sample", "other")  # spelt exactly as in the header of an exported table
 
 
 def as_plain_text(text: str) -> str:
@@ -43,8 +46,11 @@ def write_table(path: Path, table: "pd.DataFrame") -> None:
 
     def cells(text: pl.Series) -> pl.Series:
         """Quoted here, since polars would also write empty text as two quotes."""
-        guarded = text.str.replace(f"^({_FORMULA_START})", "'${1}").str.replace_all('"', '""', literal=True)
-        return guarded.str.replace(r'(?s)^(.*["\t\r\n].*)$', '"${1}"')
+        guarded = text.str.replace(f"^({_FORMULA_START})", "'${1}")
+        if text.name not in _NAME_COLUMNS:
+            guarded = text.zip_with(text.str.contains(_NUMBER_OR_SIGNS), guarded)
+        escaped = guarded.str.replace_all('"', '""', literal=True)
+        return escaped.str.replace(r'(?s)^(.*["\t\r\n].*)$', '"${1}"')
 
     def series(name: str, column: "pd.Series") -> pl.Series:
         name = cells(pl.Series([name])).item()

@@ -3,18 +3,22 @@
 import logging
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack
-from dataclasses import replace
+from dataclasses import fields, replace
 from pathlib import Path
 
 from betamend.errors import BetamendError, NotApplicableError
+from betamend.formats.idat_names import is_idat_name
+from betamend.formats.known import read_known
 from betamend.formats.results import write_tables
 from betamend.operations.correct import correct
 from betamend.operations.evaluation.every import evaluate_all
 from betamend.operations.export import export
+from betamend.operations.imports.idats import holds_idats
 from betamend.operations.imports.study import StudyInputs, import_study
 from betamend.operations.pairs import pairs_of
 from betamend.operations.report import write_report
 from betamend.operations.study_summary import SAMPLES_FILE, SUMMARY_FILE, write_summaries
+from betamend.options.base import Options, flag_of
 from betamend.options.methods import RAW
 from betamend.options.run import StudyOptions
 from betamend.samples import is_ok, statuses
@@ -34,6 +38,8 @@ def run_study(
     """Write all results at once. If a method fails wholly, the rest is written and then an error raised."""
     for path in paths_of([*inputs.paths, inputs.sheet, inputs.known]):
         path.stat()  # report a mistyped name now, and not after the corrections
+    # A pipe can be read only once, which is left to the evaluation.
+    known = read_known(inputs.known) if inputs.known and not inputs.known.is_fifo() else None
     with (
         staged_folder(outdir, tool="betamend", inputs=inputs.files(), expected=_files_of(options)) as staged,
         ExitStack() as open_files,
@@ -45,6 +51,9 @@ def run_study(
 
         import_study(inputs, staged / _MATRIX_FILE.format(RAW), options, threads=threads)
         raw = written(RAW)
+        _name_unused_options(inputs, options, raw)
+        if known:
+            known.check_names(raw.obs.index, raw.probes.ids[raw.probes.design > 0])
         skipped = _correct(raw, staged, options, threads)
         corrected = [written(method.name) for method in options.job.chosen if method.tool not in skipped]
         matrices = [raw, *corrected]
@@ -57,7 +66,7 @@ def run_study(
         for evaluation in evaluations:
             write_tables(evaluation, staged / "evaluation" / evaluation.kind)
         obs_by_method = {matrix.provenance.method: matrix.obs for matrix in matrices}
-        write_summaries(staged, obs_by_method, evaluations, skipped, inputs.sheet)
+        write_summaries(staged, obs_by_method, evaluations, skipped, _sheet_to_reread(inputs))
         write_report(
             matrices,
             staged / _REPORT_FILE,
@@ -82,6 +91,32 @@ def _files_of(options: StudyOptions) -> list[str]:
         *map(_TABLE_FILE.format, [] if options.job.no_tables else methods),
         *(SAMPLES_FILE, SUMMARY_FILE, _REPORT_FILE),
     ]
+
+
+def _name_unused_options(inputs: StudyInputs, options: StudyOptions, raw: Matrix) -> None:
+    """`run` takes the options of every import, but only one import happens."""
+    unused: list[Options]
+    if any(path.suffix == ".h5ad" for path in inputs.paths):
+        source, unused = "an imported matrix", [options.tables, options.idats, options.detection]
+    elif holds_idats(inputs.paths):
+        source, unused = "IDATs", [options.tables]
+    else:
+        source, unused = "tables", [options.idats]
+        if raw.has_signals and options.idats.preprocess == "noob":
+            log.info("noob needs IDATs, so these signals get no correction of background or dye bias")
+    flags = [
+        flag_of(f.name) for group in unused for f in fields(group) if getattr(group, f.name) != f.default
+    ]
+    if flags:
+        log.warning("no effect on %s: %s", source, ", ".join(flags))
+
+
+def _sheet_to_reread(inputs: StudyInputs) -> Path | None:
+    """Beside IDATs the sheet may be one of the inputs. A pipe was emptied by the import."""
+    if inputs.sheet:
+        return inputs.sheet if inputs.sheet.is_file() else None
+    others = (path for path in inputs.paths if path.is_file() and not is_idat_name(path.name))
+    return next(others, None) if holds_idats(inputs.paths) else None
 
 
 def _correct(raw: Matrix, staged: Path, options: StudyOptions, threads: int | None) -> dict[str, str]:

@@ -62,7 +62,9 @@ def _sample_table(
         if (obs := obs_by_method.get(method)) is not None:
             table = obs.with_columns({STATUS: statuses(obs)}).to_pandas(categorical=False)
             status[f"{STATUS}_{method}"] = table.pop(STATUS)
-            details = {**details, **{str(name): table[name] for name in table if name not in details}}
+            for name in map(str, table):
+                if name not in details or name.startswith(f"{method}_"):  # the sheet may hold an earlier fit
+                    details[name] = table[name]
         elif method in METHODS and (reason := skipped.get(METHODS[method].tool)):
             status[f"{STATUS}_{method}"] = f"not run: {reason}"
     names = list(dict.fromkeys(name for obs in obs_by_method.values() for name in obs.index.tolist()))
