@@ -84,7 +84,12 @@ def test_the_pipeline_knows_the_methods_in_their_order():
 
 
 def test_every_image_name_has_this_version():
-    for path in [ROOT / "nextflow.config", SCHEMA, *MODULES.glob("*/main.nf")]:
+    for path in [
+        ROOT / "nextflow.config",
+        SCHEMA,
+        *MODULES.glob("*/main.nf"),
+        MODULES / "betamend/environment.yml",
+    ]:
         assert set(re.findall(r"betamend[:_](\d+\.\d+\.\d+)", path.read_text())) == {__version__}, path
 
 

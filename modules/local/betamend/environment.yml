@@ -17,4 +17,5 @@ dependencies:
       - pooch==1.9.0
       - scipy==1.18.1
       - tqdm==4.70.2
+      # Nextflow reuses an environment until this file changes, so it names the release: betamend:1.0.0
       - ../../.. # betamend itself, from this checkout
