@@ -180,3 +180,11 @@ def test_older_gdc_file_is_named_by_its_barcode(betas, save, importer):
     table = betas[["A"]].set_axis(["Beta_value"], axis=1).assign(Chromosome="*", Start=-1, Gene_Symbol=".")
     path = save(table.rename_axis("Composite Element REF"), f"jhu-usc.edu_COAD.lvl-3.{barcode}.gdc_hg38.txt")
     importer.gives(betas[["A"]].set_axis([barcode], axis=1), path)
+
+
+@pytest.mark.parametrize("name", ["C_beta_value", "P1_MAF", "CGI_7", "Distant_met"])
+def test_a_sample_is_not_left_out_for_its_name(betas, save, importer, name):
+    if name.startswith(("CGI", "Distant")):
+        betas.iloc[:25, 2] = np.nan  # all the rows by which columns are judged
+    betas = betas.rename(columns={"C": name})
+    importer.gives(betas, save(betas.assign(CpG_maf=0.25, CGI_Coordinate=np.nan)))

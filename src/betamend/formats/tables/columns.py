@@ -39,13 +39,14 @@ _ROLE_NAME = re.compile(
 )
 # Annotation that would pass for a sample, because its first rows hold whole numbers or next to nothing.
 _ANNOTATION = re.compile(
-    r"(?i)index|__index_level_\d+__|chr(om(osome)?)?(_(3\d|hg\d+))?|pos(ition)?|start|end|mapinfo|strand|distan\w+"
+    r"(?i)index|__index_level_\d+__|chr(om(osome)?)?(_(3\d|hg\d+))?|pos(ition)?|start|end|mapinfo|strand"
     r"|(genomic_)?coordinate(_\d+)?|genome_build|(probeid|address)_?[ab](_id)?|snp|probe_snps(_10)?"
-    r"|(gene_?)?(symbol|name|type|group)|gene|(infinium_)?design(_type)?|island|feature_type|cgi.*|transcript_id"
+    r"|(gene_?)?(symbol|name|type|group)|gene|(infinium_)?design(_type)?|island|feature_type"
+    r"|cgi_?(coordinate|position)?|transcript_id|distana?ce\w*"  # a GenomeStudio annotation has "Distanace"
     r"|random_loci|methyl27_loci|ucsc_.*|relation_to_.*|phantom|dmr|enhancer|hmm_island|regulatory_.*|dhs"
     r"|allele[ab]_probeseq|next_base|color_channel"
 )
-_FRACTIONAL_ANNOTATION = re.compile(r"(?i)minor.?allele.?freq\w*|\w+_maf")
+_FRACTIONAL_ANNOTATION = re.compile(r"(?i)minor.?allele.?freq\w*")
 _FILE_ENDING = re.compile(r"(?i)(\.methylation_array\..*|\.(txt|tsv|csv|xlsx|parquet))?(\.gz|\.zip)?$")
 
 
@@ -101,6 +102,10 @@ def assign_columns(
     if not (are_signals and (found[Role.METH] or found[Role.UNMETH])):
         plain = sorted([*plain, *((header[column], column) for column in signals)], key=lambda pair: pair[1])
         found[Role.METH], found[Role.UNMETH] = [], []
+    # Beside names such as `S1.AVG_Beta`, plain columns are annotation unless they hold most of the values.
+    if found[Role.BETA] and sum(_are_fractions(cells[column]) for _, column in plain) > len(found[Role.BETA]):
+        plain = sorted([*plain, *((header[c], c) for _, c in found[Role.BETA])], key=lambda pair: pair[1])
+        found[Role.BETA] = []
     if not found[Role.BETA]:
         found[expected or Role.BETA] += plain
 
@@ -135,11 +140,17 @@ def _has_numbers(cells: Sequence[str]) -> bool:
     return any(number is not None and number == number for number in map(number_in, cells))
 
 
+def _are_fractions(cells: Sequence[str]) -> bool:
+    return any(0 < (number_in(cell) or 0) < 1 for cell in cells)
+
+
 def _is_annotation(name: str, cells: Sequence[str], *, before_label: bool) -> bool:
     # A stray word may stand in a sample, and `5%` is a mistyped number: both get an error later.
     words = _is_text(cells) and sum(cell[:1].isalpha() for cell in cells) > 2
     if words or PROBE_ID.fullmatch(cells[0]) or _FRACTIONAL_ANNOTATION.fullmatch(name):
         return True
+    if name.lower().endswith("_maf"):  # a minor allele's frequency, unless it is above one half
+        return not any((number_in(cell) or 0) > 0.5 for cell in cells)
     counting = all(map(str.isdecimal, cells)) and all(float(a) < float(b) for a, b in pairwise(cells))
     if before_label and (not name or (counting and not _ROLE_NAME.fullmatch(name))):  # row numbers
         return True
@@ -180,13 +191,13 @@ def _detection_columns(names: list[str], columns: list[int], detection: list[tup
     """A column of p-values belongs to the sample that it names, or else to the one on its left."""
     named = dict(detection)
     unnamed = {column for sample, column in detection if not sample}
+    taken = set(columns)
 
     def column_of(name: str, column: int) -> int:
         short = re.sub(r"(?i)^sample[ ._]|[ ._-]beta$", "", name)
         beside = next((column + step for step in (1, 2) if column + step in unnamed), -1)
         return named.get(name, named.get(short, beside if column + 1 not in taken else -1))
 
-    taken = set(columns)
     return list(map(column_of, names, columns))
 
 
