@@ -7,10 +7,11 @@ from hypothesis import strategies as st
 
 from betamend.formats.tables.cells import Cells, NotANumberError, number_in
 from betamend.formats.tables.fractions import read_even_rows
+from betamend.formats.tables.lines import Lines
 
 
 def read(texts):
-    cells = Cells.split("".join(f"{text}\n" for text in texts).encode(), b"\t", 1)
+    cells = Cells.split(Lines("".join(f"{text}\n" for text in texts).encode()), b"\t", 1)
     return cells.numbers(np.array([True]))[:, 0]
 
 
@@ -19,10 +20,21 @@ def test_every_fraction_of_six_decimals():
     np.testing.assert_array_equal(read(texts), np.array(list(map(float, texts)), np.float32))
 
 
+@pytest.mark.parametrize("form", ["{:.9f}", "{:.14f}", "{:.15g}", "{!r}", "{:.22f}", "{:.30f}"])
+def test_long_fractions_of_every_size(form):
+    texts = [form.format(value) for value in (10 ** np.random.default_rng(1).uniform(-4, 0, 50_000)).tolist()]
+    np.testing.assert_array_equal(read(texts), np.array(list(map(float, texts)), np.float32))
+
+
+def test_the_shortest_text_of_a_float32_reads_back_as_it():
+    values = (10 ** np.random.default_rng(2).uniform(-7, 0, 200_000)).astype(np.float32)
+    np.testing.assert_array_equal(read(map(np.format_float_positional, values)), values)
+
+
 def test_every_value_of_five_decimals_in_even_rows():
     texts = [*(f"{n / 1e5:.5f}" for n in range(100_001)), "NA"]
     lines = "".join(f"p{n}\t{texts[n]}\t{texts[n + 1]}\n" for n in range(0, len(texts), 2))
-    names, values = read_even_rows(lines.encode(), b"\t", 2)
+    names, values = read_even_rows(Lines(lines.encode()), b"\t", 2)
 
     assert names.split()[-1] == b"p100000"
     np.testing.assert_array_equal(values.ravel(), np.array([*map(float, texts[:-1]), np.nan], np.float32))
@@ -32,12 +44,16 @@ def test_every_value_of_five_decimals_in_even_rows():
     "cell", ["0.1234", "0.123456", "1.00001", "-.12345", "0.1\t345", "0:12345", "NaN", ""]
 )
 def test_uneven_rows_are_left_to_the_general_reader(cell):
-    assert read_even_rows(f"a\t0.12345\t0.12345\nb\t{cell}\t0.12345\n".encode(), b"\t", 2) is None
+    assert read_even_rows(Lines(f"a\t0.12345\t0.12345\nb\t{cell}\t0.12345\n".encode()), b"\t", 2) is None
 
 
-@pytest.mark.parametrize("neighbour", ["0.5", "0.123456789"], ids=["among short cells", "among long cells"])
+@pytest.mark.parametrize("neighbour", ["0.5", "0.123456789", "0.12345678901234567", "1234"])
 @settings(derandomize=True, max_examples=300, deadline=None)
-@given(st.text("0123456789.,-+eENA/:_ x", max_size=12) | st.floats(width=32).map(repr))
+@given(
+    st.text("0123456789.,-+eENA/:_ x", max_size=12)
+    | st.from_regex(r"0\.[0-9]{0,24}[-:e/ ]?[0-9]?", fullmatch=True)
+    | st.floats(width=32).map(repr)
+)
 def test_any_cell_is_read_as_by_itself(neighbour, text):
     texts = [*[neighbour] * 9, text, neighbour, text]
     if (expected := number_in(text)) is None:

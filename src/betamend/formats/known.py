@@ -8,7 +8,8 @@ import numpy as np
 from betamend.errors import BetamendError, some_of
 from betamend.formats.spelling import fraction_in, is_missing, spelling
 from betamend.formats.text import find_header, read_all, read_rows
-from betamend.frame import Array, Floats
+from betamend.frame import Array, Floats, as_text
+from betamend.names import positions
 
 MOST_BYTES = 16 << 20
 
@@ -26,14 +27,13 @@ class KnownValues:
         """Refuse a table that has no value for a study with these samples and methylation probes."""
         found = []
         for kind, names, present in (("samples", self.samples, samples), ("probes", self.probes, probes)):
-            shared = set(names).intersection(present.tolist())
-            if not shared:
+            found.append(positions(as_text(names), present) >= 0)
+            if not found[-1].any():
                 absent = dict.fromkeys(names)
                 raise BetamendError(
                     f"{self.path}: the matrices lack the {kind} {some_of(absent, len(absent))}; "
                     f"use their names, such as {present[0]!r}"
                 )
-            found.append([name in shared for name in names])
         if not np.all(found, axis=0).any():
             raise BetamendError(f"{self.path}: no row names both a sample and a probe that the matrices have")
 

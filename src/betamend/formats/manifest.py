@@ -9,8 +9,9 @@ import numpy as np
 
 from betamend.errors import BetamendError, some_of
 from betamend.formats.arrays import suggest_manifest
-from betamend.frame import Array, Column, Frame, Indices, Labels, is_text
+from betamend.frame import Array, Column, Frame, Indices, Labels, Mask, is_text
 from betamend.methods.collapse import REPLICATE_SUFFIX
+from betamend.names import positions
 from betamend.probes import is_methylation_probe
 
 log = logging.getLogger(__name__)
@@ -42,18 +43,19 @@ class Manifest:
     @property
     def var(self) -> Frame:
         """The annotation of a matrix that has the manifest's own probes."""
-        return self._var(self.probes.index, np.arange(len(self.probes)))
+        ids = self.probes.index
+        return self._var(ids, np.arange(len(ids)), is_methylation_probe(ids))
 
     def annotate(self, ids: Array, source: str) -> Frame:
         """The annotation of a matrix with these probes, read from `source`. Refuses another array's."""
         if np.array_equal(ids, self.probes.index):
             return self.var
-        rows = _positions(ids, self.probes.index)
+        rows = positions(ids, self.probes.index)
         expected = is_methylation_probe(ids)
         if (expected & (rows < 0)).any():
             self._match_without_suffix(ids, rows, source)
         self._check_overlap(ids[expected & (rows < 0)], int(expected.sum()), source)
-        return self._var(ids, rows)
+        return self._var(ids, rows, expected)
 
     def _match_without_suffix(self, ids: Array, rows: Indices, source: str) -> None:
         """Fill in `rows` for IDs like cg00000029 whose probes, like cg00000029_TC21, share one design."""
@@ -91,26 +93,17 @@ class Manifest:
                 *(source, f"{count:,}", examples),
             )
 
-    def _var(self, ids: Array, rows: Indices) -> Frame:
+    def _var(self, ids: Array, rows: Indices, has_design: Mask) -> Frame:
         columns: dict[str, Column] = {}
         for name, absent in _VAR_COLUMNS.items():
             if (column := self.probes.columns.get(name)) is None:
                 continue
-            known = (rows >= 0) & is_methylation_probe(ids) if name == "design" else rows >= 0
+            known = (rows >= 0) & has_design if name == "design" else rows >= 0
             if isinstance(column, Labels):
                 columns[name] = Labels(np.where(known, column.codes[rows], absent), column.names)
             else:
                 columns[name] = np.where(known, column[rows], absent)
         return Frame(ids, columns)
-
-
-def _positions(wanted: Array, known: Array) -> Indices:
-    """Where each wanted ID is among the known, distinct ones, or -1."""
-    import polars as pl
-
-    left, right = (pl.Series("id", ids.tolist(), pl.String).to_frame() for ids in (wanted, known))
-    joined = left.join(right.with_row_index("row"), on="id", how="left", maintain_order="left")
-    return joined["row"].cast(pl.Int64).fill_null(-1).to_numpy(writable=True)
 
 
 def _sentence(text: str) -> str:

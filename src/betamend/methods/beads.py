@@ -6,6 +6,7 @@ import numpy as np
 
 from betamend.errors import SampleError
 from betamend.frame import Array, Frame, Indices, Mask
+from betamend.names import positions
 from betamend.probes import is_methylation_probe
 
 GREEN, RED = 0, 1
@@ -35,9 +36,7 @@ class BeadMap:
 
     def __init__(self, probes: Frame, controls: Frame, addresses: Array) -> None:
         self.addresses = addresses
-        self._order = np.argsort(addresses, kind="stable")
-        self._sorted = addresses[self._order]
-        if self._sorted[0] < 0 or (np.diff(self._sorted) == 0).any():
+        if addresses.min() < 0 or (np.diff(np.sort(addresses)) == 0).any():
             raise SampleError("the IDAT files are damaged: bead addresses are negative or repeated")
         is_type2, color = probes.labels("design").equals("II"), probes.labels("color")
         a = self._find(probes["address_a"])
@@ -89,7 +88,4 @@ class BeadMap:
 
     def _find(self, wanted: Array) -> Indices:
         """Positions in the scan, and -1 where it lacks the address."""
-        order = np.argsort(wanted)  # searching in order is several times faster
-        nearest = np.empty(len(wanted), np.intp)
-        nearest[order] = np.searchsorted(self._sorted, wanted[order]).clip(max=len(self._sorted) - 1)
-        return np.where((self._sorted[nearest] == wanted) & (wanted > 0), self._order[nearest], -1)
+        return np.where(wanted > 0, positions(wanted, self.addresses), -1)

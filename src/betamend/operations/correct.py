@@ -12,13 +12,14 @@ from betamend.errors import BetamendError, NotApplicableError, SampleError
 from betamend.frame import Floats, Frame, as_text
 from betamend.methods.correction import Correction, Sample, Setting
 from betamend.methods.pairs import Pairs
+from betamend.names import refuse_repeats
 from betamend.operations.pairs import pairs_of
 from betamend.options.base import Options
 from betamend.options.correction import FailureOptions, PairedFitOptions, PairOptions
 from betamend.options.methods import RAW, Method
 from betamend.parallel import map_in_order, with_progress
 from betamend.samples import NEGATIVE_MEDIAN, OK, STATUS, expected_levels, is_ok, statuses
-from betamend.store.matrix import METH, UNMETH, Matrix, Source, open_matrix, paths_of, refuse_repeats
+from betamend.store.matrix import METH, UNMETH, Matrix, Source, open_matrix, paths_of
 from betamend.store.pairs import read_pairs
 from betamend.store.provenance import Provenance
 from betamend.store.writer import create_matrix

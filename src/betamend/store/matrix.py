@@ -1,6 +1,5 @@
 """Read a matrix file sample by sample or in blocks of probes."""
 
-from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
@@ -10,8 +9,9 @@ from typing import Any
 import h5py
 import numpy as np
 
-from betamend.errors import BetamendError, some_of
-from betamend.frame import Array, Floats, Frame
+from betamend.errors import BetamendError
+from betamend.frame import Floats, Frame
+from betamend.names import refuse_repeats
 from betamend.probes import Probes
 from betamend.store.elements import read_frame, read_scalars
 from betamend.store.files import naming_damage, open_hdf5
@@ -80,18 +80,6 @@ Source = Path | Matrix
 def paths_of(sources: Iterable[Source | None]) -> list[Path]:
     """The sources that are files, which an output must not replace."""
     return [source for source in sources if isinstance(source, Path)]
-
-
-def refuse_repeats(names: Array, kind: str, source: str) -> None:
-    # Distinct checksums of the first characters prove the usual case in a fifth of the time that a set takes.
-    characters = names.astype("U20").view(np.uint64).reshape(-1, 10)
-    checksums = np.sort(characters @ np.cumprod(np.full(10, 0x9E3779B97F4A7C15, np.uint64)))
-    if (checksums[1:] != checksums[:-1]).all():
-        return
-    if repeated := [name for name, count in Counter(names.tolist()).items() if count > 1]:
-        raise BetamendError(
-            f"{source}: repeated {kind} names: {some_of(repeated, len(repeated))}; each {kind} needs its own"
-        )
 
 
 @contextmanager

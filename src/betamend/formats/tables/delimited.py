@@ -15,6 +15,7 @@ from betamend.formats.tables.columns import SIGNAL_ROLES, Columns, Role, assign_
 from betamend.formats.tables.fractions import read_even_rows
 from betamend.formats.tables.geo import describe_samples
 from betamend.formats.tables.header import SERIES_MATRIX, TABLE_END, Head, read_head
+from betamend.formats.tables.lines import Lines
 from betamend.formats.tables.table import Block, Table, select
 from betamend.formats.text import decode, split_cells
 from betamend.frame import Floats
@@ -28,7 +29,7 @@ def read_delimited(
     columns = assign_columns(path, names, head.rows, expected=expected, samples_in_rows=samples_in_rows)
     _refuse_grouped_digits(path, head, columns)
     body = _Body(path, head, columns)
-    readers = (partial(body.parse, text, line) for text, line in _row_blocks(path, head, blocks))
+    readers = (partial(body.parse, rows, line) for rows, line in _row_blocks(path, head, blocks))
     samples = [] if columns.samples_in_rows else columns.names
     described = describe_samples(head.preamble, head.separator, samples)
     return Table(path, head.layout, columns, samples, readers, *described)
@@ -39,17 +40,18 @@ def _as_typed(name: str) -> str:
     return name[1:] if as_plain_text(name[1:]) == name else name
 
 
-def _row_blocks(path: Path, head: Head, blocks: Iterator[bytes]) -> Iterator[tuple[bytes, int]]:
+def _row_blocks(path: Path, head: Head, blocks: Iterator[bytes]) -> Iterator[tuple[Lines, int]]:
     """The table's rows in blocks, each with the number of its first line."""
     line = len(head.preamble) + 1
     for text in chain([head.rest], blocks):
         if (b"!" in text or b"[" in text) and (end := TABLE_END.search(b"\n" + text)):
-            yield text[: end.start()], line
+            yield Lines(text[: end.start()]), line
             for _ in blocks:  # a gzip file's checksum is at its end
                 pass
             return
-        yield text if text.endswith(b"\n") else text + b"\n", line
-        line += int(np.count_nonzero(np.frombuffer(text, np.uint8) == ord("\n")))
+        lines = Lines(text + b"\n" if text and not text.endswith(b"\n") else text)
+        yield lines, line
+        line += len(lines.sizes)
     if head.layout == SERIES_MATRIX:
         raise BetamendError(
             f"{path}: the file is cut short: it ends without '!series_matrix_table_end'; download it again"
@@ -68,10 +70,12 @@ def _refuse_grouped_digits(path: Path, head: Head, columns: Columns) -> None:
         )
 
 
-def _without_quotes(text: bytes) -> bytes:
+def _without_quotes(rows: Lines) -> Lines:
     """Nothing if a quote stands for itself. A quoted separator shows later, as a cell too many."""
-    parts = text.split(b'"') if b'"' in text else [text]
-    return b"".join(parts) if all(parts[1:-1]) else b""
+    if b'"' not in rows.text:
+        return rows
+    parts = rows.text.split(b'"')
+    return Lines(b"".join(parts) if all(parts[1:-1]) else b"")
 
 
 def _place(line: int, column: int) -> str:
@@ -89,15 +93,15 @@ class _Body:
         self._separator = head.separator.encode()
         self._only_values = list(columns.of.values()) == [list(range(1, len(head.names)))]
 
-    def parse(self, text: bytes, first_line: int) -> Block:
+    def parse(self, rows: Lines, first_line: int) -> Block:
         columns = self._columns
-        plain = _without_quotes(text)
+        plain = _without_quotes(rows)
         if self._only_values and (even := read_even_rows(plain, self._separator, len(columns.names))):
             labels = self._labels(even[0], first_line)
             lines: Sequence[int] = range(first_line, first_line + len(labels))
             values = dict.fromkeys(columns.of, even[1])
         else:
-            cells, lines = self._split(plain, first_line) or self._split_by_line(text, first_line)
+            cells, lines = self._split(plain, first_line) or self._split_by_line(rows.text, first_line)
             labels = self._labels(cells.column(columns.label), first_line)
             numbers = self._numbers(cells, lines)
             values = {role: select(numbers, places) for role, places in self._of.items()}
@@ -126,23 +130,22 @@ class _Body:
                 "correct it, or write NA if it is missing"
             ) from None
 
-    def _split(self, text: bytes, first_line: int) -> tuple[Cells, Sequence[int]] | None:
+    def _split(self, rows: Lines, first_line: int) -> tuple[Cells, Sequence[int]] | None:
         """The cells and each row's line number, if every line is a whole row."""
-        cells = Cells.split(text, self._separator, len(self._head.names)) if text else None
+        cells = Cells.split(rows, self._separator, len(self._head.names)) if rows.text else None
         if (
             cells is None
             or not cells.lengths[:, self._columns.label].all()
             or cells.lengths[:, self._n_named :].any()
-            or ord("#") in np.frombuffer(text, np.uint8)[cells.starts[:, 0]]
+            or ord("#") in np.frombuffer(rows.text, np.uint8)[cells.starts[:, 0]]
         ):
             return None
         return cells, range(first_line, first_line + len(cells.starts))
 
     def _split_by_line(self, text: bytes, first_line: int) -> tuple[Cells, Sequence[int]]:
         rows = dict(self._tidy_rows(text, first_line))
-        cells = Cells.split(
-            "".join(rows.values()).encode(errors="surrogateescape"), b"\t", len(self._head.names)
-        )
+        tidy = Lines("".join(rows.values()).encode(errors="surrogateescape"))
+        cells = Cells.split(tidy, b"\t", len(self._head.names))
         assert cells is not None
         return cells, list(rows)
 

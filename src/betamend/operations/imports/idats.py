@@ -20,6 +20,7 @@ from betamend.methods.preprocessing import (
     detection_threshold,
     preprocess,
 )
+from betamend.names import refuse_repeats
 from betamend.operations.imports.idat_arrays import (
     BeadMaps,
     WrongArrayError,
@@ -32,7 +33,7 @@ from betamend.options.idats import IdatOptions
 from betamend.parallel import map_in_order, with_progress
 from betamend.samples import OK, STATUS, is_ok
 from betamend.staging import staged_file
-from betamend.store.matrix import BETA, METH, UNMETH, refuse_repeats
+from betamend.store.matrix import BETA, METH, UNMETH
 from betamend.store.provenance import Provenance
 from betamend.store.writer import MatrixWriter, create_matrix
 

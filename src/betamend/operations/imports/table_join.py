@@ -10,15 +10,16 @@ import numpy as np
 from betamend.errors import BetamendError, some_of
 from betamend.formats.tables.columns import Role
 from betamend.formats.tables.table import Table, check_size
-from betamend.frame import Frame, as_text
+from betamend.frame import Array, Frame, as_text
 from betamend.methods.scale import beta_of_signals
+from betamend.names import refuse_repeats
 from betamend.operations.imports.table_values import Converted, convert, matrix_keys
 from betamend.options.detection import DetectionOptions
 from betamend.options.tables import TableOptions
 from betamend.parallel import map_in_order, with_progress
 from betamend.samples import OK, STATUS
 from betamend.store.assembly import Assembly, Values
-from betamend.store.matrix import BETA, METH, UNMETH, refuse_repeats
+from betamend.store.matrix import BETA, METH, UNMETH
 from betamend.store.writer import MatrixWriter
 
 log = logging.getLogger(__name__)
@@ -45,7 +46,7 @@ class TableJoin:
         self.notes: dict[str, None] = {}
 
     @property
-    def probes(self) -> list[str]:
+    def probes(self) -> Array:
         return self._assembly.probes
 
     def add(self, table: Table) -> None:

@@ -8,7 +8,6 @@ from betamend.errors import UsageError
 from betamend.formats.sheet import join_sheet, read_sheet
 from betamend.formats.tables.columns import Role
 from betamend.formats.tables.reading import open_table
-from betamend.frame import as_text
 from betamend.operations.imports.manifest import load_manifest, manifest_files
 from betamend.operations.imports.table_join import TableJoin
 from betamend.options.detection import DetectionOptions
@@ -45,7 +44,7 @@ def import_tables(
                 join.add(table)
         obs = join.finish()
         name = str(paths[0]) if len(tables) < 2 else f"{paths[0]} and the other tables"
-        var = annotation.annotate(as_text(join.probes), name)
+        var = annotation.annotate(join.probes, name)
         provenance = Provenance(
             manifest_digest=annotation.digest,
             offset=options.offset if join.has_signals else 0,
