@@ -1,15 +1,14 @@
-"""Run a function over samples on several threads, in order and in flat memory."""
+"""Run a function over samples on several CPUs, in order and in flat memory."""
 
 import os
 from collections import deque
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextvars import ContextVar
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
-Item = TypeVar("Item")
-Result = TypeVar("Result")
+from betamend.forks import Item, Result, can_fork, map_in_forks
 
 MOST_DEFAULT_THREADS = 8
 _QUOTA_FILE = Path("/sys/fs/cgroup/cpu.max")
@@ -38,12 +37,21 @@ def with_progress(items: Iterable[Item], label: str, total: int | None = None) -
 def map_in_order(
     work: Callable[[Item], Result], items: Iterable[Item], *, threads: int | None
 ) -> Iterator[Result]:
-    """Like `map`, with only a few more items under way than there are threads."""
+    """Like `map`, with only a few more items under way than there are threads.
+
+    A stream gets threads. A sequence may be shared among forked processes: `work` must then return all that
+    it finds, and must not call polars, whose threads a fork loses.
+    """
     _keep_freed_arrays()
     threads = threads or default_threads()
-    if threads == 1:
-        yield from map(work, items)
-        return
+    if isinstance(items, Sequence):
+        threads = min(threads, len(items))
+        if threads > 1 and can_fork():
+            return map_in_forks(work, items, threads)
+    return _map_in_threads(work, items, threads) if threads > 1 else map(work, items)
+
+
+def _map_in_threads(work: Callable[[Item], Result], items: Iterable[Item], threads: int) -> Iterator[Result]:
     pool = ThreadPoolExecutor(threads)
     under_way: deque[Future[Result]] = deque()
     try:

@@ -76,14 +76,12 @@ def importer(tmp_path, manifest):
 
 @pytest.fixture(params=["whole", "in_pieces"])
 def any_block_size(request, monkeypatch):
-    """Makes small tables take the paths of large ones: many blocks, buffers and strips."""
+    """Makes small tables take the paths of large ones: many blocks and buffers."""
     if request.param == "in_pieces":
         monkeypatch.setattr("betamend.formats.tables.reading._BLOCK_BYTES", 101)
         monkeypatch.setattr("betamend.formats.tables.parquet._CELLS_AT_ONCE", 30)
         monkeypatch.setattr("betamend.formats.tables.writing._CELLS_AT_ONCE", 20)
-        monkeypatch.setattr("betamend.operations.export._WIDEST_BLOCK", 7)
+        monkeypatch.setattr("betamend.operations.export._BLOCK_CELLS", 30)
         monkeypatch.setattr("betamend.operations.export._LONGEST_ROW_GROUP", 7)
         monkeypatch.setattr("betamend.operations.export._SAMPLES_PER_READ", 2)
         monkeypatch.setattr("betamend.store.assembly._BUFFERED_CELLS", 50)
-        monkeypatch.setattr("betamend.store.assembly._STRIP_SAMPLES", 2)
-        monkeypatch.setattr("betamend.store.assembly._TILE_PROBES", 3)

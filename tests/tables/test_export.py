@@ -117,7 +117,7 @@ def test_an_unknown_format_is_bad_usage(betas, export):
 
 def test_too_many_samples_for_parquet(betas, export, monkeypatch):
     monkeypatch.setattr("betamend.operations.export._MOST_PARQUET_CHUNKS", 4)
-    monkeypatch.setattr("betamend.operations.export._PARQUET_CELLS", len(betas))
+    monkeypatch.setattr("betamend.operations.export._BLOCK_CELLS", len(betas))
     assert not export(betas, "out.parquet", exits=1).exists()
     assert "limited to 2 samples" in export.messages
 

@@ -171,6 +171,7 @@ def _stop(number: int, frame: FrameType | None) -> None:
 def _progress_bar(items: Iterable[Any], label: str, total: int | None) -> Iterable[Any]:
     from tqdm import tqdm
 
+    tqdm.monitor_interval = 0  # its thread would keep the work from being forked
     return tqdm(items, desc=label, total=total, delay=1, leave=False)
 
 

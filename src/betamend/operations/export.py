@@ -22,11 +22,9 @@ from betamend.store.writer import create_matrix
 
 log = logging.getLogger(__name__)
 
-_TEXT_CELLS = 32 << 20
-_PARQUET_CELLS = 16 << 20
+_BLOCK_CELLS = 16 << 20
 _MOST_PARQUET_CHUNKS = 120_000  # row groups x columns; the writer holds about 4 kB for each until the end
 _LONGEST_ROW_GROUP = 100_000
-_WIDEST_BLOCK = 8000
 _SAMPLES_PER_READ = 128  # HDF5 needs several kB for each chunk that one read touches
 _MARGIN = 0.001
 
@@ -47,8 +45,8 @@ def export(source: Source, output: Path, options: ExportOptions, *, threads: int
         if options.collapse != "none":
             collapsed = _collapse(matrix, options.collapse, staged.with_suffix(".h5ad"), threads)
             matrix = stack.enter_context(open_matrix(collapsed))
-        width = (_TEXT_CELLS if text_format else _PARQUET_CELLS) // matrix.n_samples + 1
-        width = min(width, _WIDEST_BLOCK if text_format else _LONGEST_ROW_GROUP)
+        width = _BLOCK_CELLS // matrix.n_samples + 1
+        width = width if text_format else min(width, _LONGEST_ROW_GROUP)
         blocks = _blocks(matrix, width, m_values=options.m_values)
         if text_format:
             text_format.write(staged, matrix.obs.index, blocks, threads=threads)
@@ -68,7 +66,7 @@ def export(source: Source, output: Path, options: ExportOptions, *, threads: int
 
 def _check_parquet_size(matrix: Matrix, output: Path) -> None:
     """In flat memory, row groups get shorter as samples are added, so the index grows with their square."""
-    most = math.isqrt(_MOST_PARQUET_CHUNKS * _PARQUET_CELLS // len(matrix.probes))
+    most = math.isqrt(_MOST_PARQUET_CHUNKS * _BLOCK_CELLS // len(matrix.probes))
     if matrix.n_samples > most:
         raise BetamendError(
             f"{output}: with this many probes, Parquet export is limited to {most:,} samples; "

@@ -10,7 +10,7 @@ import numpy as np
 import pandas as pd
 from isal import igzip
 
-from betamend.frame import Frame, Labels, as_text
+from betamend.frame import Floats, Frame, Labels, as_text
 from betamend.options.simulation import SimulationOutputs, StudyDesign
 from betamend.parallel import map_in_order, with_progress
 from betamend.samples import OK, STATUS
@@ -90,11 +90,16 @@ class _Files:
 
     def write_matrix(self, content: Mapping[str, str], path: Path) -> None:
         study = self.study
-        arrays = map_in_order(study.measure, range(len(study)), threads=self.threads)
+
+        def simulate_array(row: int) -> dict[str, Floats]:
+            array = study.measure(row)
+            return {key: getattr(array, field) for key, field in content.items()}
+
+        arrays = map_in_order(simulate_array, range(len(study)), threads=self.threads)
         with create_matrix(path, len(study), inputs=[]) as writer:
             for row, array in enumerate(with_progress(arrays, "simulating", len(study))):
-                for key, field in content.items():
-                    writer.write_sample(row, getattr(array, field), key)
+                for key, values in array.items():
+                    writer.write_sample(row, values, key)
             provenance = Provenance(offset=BETA_OFFSET).after("betamend simulate", study.design)
             writer.describe(_obs(study), _var(study), provenance)
 

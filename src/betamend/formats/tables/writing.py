@@ -5,9 +5,9 @@ import io
 import logging
 import re
 import struct
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
-from functools import partial
+from itertools import chain
 from pathlib import Path
 from typing import Self
 
@@ -33,6 +33,13 @@ _LAST_DEFLATE_BLOCK = b"\x03\0"
 
 
 @dataclass(frozen=True)
+class _Piece:
+    data: bytes | bytearray
+    checksum: int = 0  # this and the size are of the text, if that is deflated
+    size: int = 0
+
+
+@dataclass(frozen=True)
 class TextFormat:
     separator: str
     gzipped: bool
@@ -54,24 +61,37 @@ class TextFormat:
                 some_of(guarded, len(guarded)),
             )
 
-        def jobs() -> Iterator[Callable[[], bytes | bytearray]]:
-            yield lambda: self.separator.join(map(self._cell, [ID_COLUMN, *names])).encode() + b"\n"
-            step = _CELLS_AT_ONCE // (len(names) + 4) + 1
-            for ids, values in blocks:
-                for first in range(0, len(ids), step):
-                    yield partial(self._lines, ids[first : first + step], values[:, first : first + step])
-
+        header = self.separator.join(map(self._cell, [ID_COLUMN, *names])).encode() + b"\n"
+        pieces = chain([self._packed(header)], self._pieces(blocks, threads))
         with path.open("wb") as file:
             if not self.gzipped:
-                file.writelines(map_in_order(lambda job: job(), jobs(), threads=threads))
+                file.writelines(piece.data for piece in pieces)
                 return
-            # Pieces that are deflated apart, on any thread, join into one ordinary gzip stream.
+            # Pieces that are deflated apart join into one ordinary gzip stream.
             file.write(_GZIP_HEADER)
             checksum = size = 0
-            for text, deflated in map_in_order(lambda job: _deflated(job()), jobs(), threads=threads):
-                checksum, size = isal_zlib.crc32(text, checksum), size + len(text)
-                file.write(deflated)
+            for piece in pieces:
+                file.write(piece.data)
+                checksum = isal_zlib.crc32_combine(checksum, piece.checksum, piece.size)
+                size += piece.size
             file.write(_LAST_DEFLATE_BLOCK + struct.pack("<II", checksum, size % 2**32))
+
+    def _pieces(self, blocks: Iterable[Rows], threads: int | None) -> Iterator[_Piece]:
+        for ids, values in blocks:
+            step = _CELLS_AT_ONCE // (len(values) + 4) + 1
+            parts = [
+                (ids[first : first + step], values[:, first : first + step])
+                for first in range(0, len(ids), step)
+            ]
+            yield from map_in_order(lambda rows: self._packed(self._lines(*rows)), parts, threads=threads)
+
+    def _packed(self, text: bytes | bytearray) -> _Piece:
+        if not self.gzipped:
+            return _Piece(text)
+        # Among digits, far matches cost more than they save: the smallest window gives a tenth less.
+        deflater = isal_zlib.compressobj(1, wbits=-9)
+        deflated = deflater.compress(text) + deflater.flush(isal_zlib.Z_SYNC_FLUSH)
+        return _Piece(deflated, isal_zlib.crc32(text), len(text))
 
     def _cell(self, name: str) -> str:
         line = io.StringIO()
@@ -99,8 +119,3 @@ class TextFormat:
             names = list(map(self._cell, names))
         starts = [(name + self.separator).encode() for name in names]
         return text.replace(b"l", b"") % (*starts, b"")
-
-
-def _deflated(text: bytes | bytearray) -> tuple[bytes | bytearray, bytes]:
-    deflater = isal_zlib.compressobj(2, wbits=-15)
-    return text, deflater.compress(text) + deflater.flush(isal_zlib.Z_SYNC_FLUSH)

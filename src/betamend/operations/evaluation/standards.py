@@ -3,17 +3,19 @@
 import logging
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import compress
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
 
-from betamend.errors import BetamendError, NotApplicableError, some_of
+from betamend.errors import NotApplicableError, some_of
 from betamend.formats.known import read_known
 from betamend.formats.results import Evaluation
-from betamend.frame import Floats, Indices
+from betamend.frame import Floats, Indices, as_text
 from betamend.metrics.moments import mean_by
 from betamend.metrics.shape import mode_of
+from betamend.names import positions
 from betamend.operations.evaluation.comparison import DEFAULT_REPLICATES, Comparison, open_comparison
 from betamend.operations.evaluation.findings import DESIGNS, Findings
 from betamend.operations.evaluation.long_tables import long_table
@@ -72,22 +74,16 @@ def _locate(path: Path | None, comparison: Comparison, findings: Findings) -> _K
         findings.note(_ERRORS, "needs a table of known values, given by --known")
         return _Known(np.empty(0, np.intp), np.empty(0, np.intp), np.empty(0))
     table, designed = read_known(path), np.flatnonzero(comparison.probes.design)
-    places = []
-    for kind, names, present in (
-        ("samples", table.samples, comparison.obs.index),
-        ("probes", table.probes, comparison.probes.ids[designed]),
-    ):
-        number_of = {name: number for number, name in enumerate(present.tolist())}
-        places.append(np.array([number_of.get(name, -1) for name in names]))
-        if absent := dict.fromkeys(name for name in names if name not in number_of):
-            text = f"the matrices lack the {kind} {some_of(absent, len(absent))}"
-            if (places[-1] < 0).all():
-                raise BetamendError(f"{path}: {text}; use their names, such as {present[0]!r}")
-            findings.note(_ERRORS, text, warn=True)
-    samples, probes = places
+    ids = comparison.probes.ids[designed]
+    table.check_names(comparison.obs.index, ids)
+    samples, probes = (
+        positions(as_text(table.samples), comparison.obs.index),
+        positions(as_text(table.probes), ids),
+    )
+    for kind, names, places in (("samples", table.samples, samples), ("probes", table.probes, probes)):
+        if absent := dict.fromkeys(compress(names, places < 0)):
+            findings.note(_ERRORS, f"the matrices lack the {kind} {some_of(absent, len(absent))}", warn=True)
     kept = np.flatnonzero((samples >= 0) & (probes >= 0))
-    if not len(kept):
-        raise BetamendError(f"{path}: no row names both a sample and a probe that the matrices have")
     kept = kept[np.lexsort((probes[kept], samples[kept]))]
     return _Known(samples[kept], designed[probes[kept]], table.beta[kept])
 
@@ -99,17 +95,19 @@ def _measure(
     modes = np.full(comparison.fitted.shape, np.nan)
     measured = np.full((len(truth.beta), len(comparison.names)), np.nan)
 
-    def measure(sample: int) -> None:
-        rows = truth.of(sample)
-        for method, beta in comparison.read(sample).items():
-            measured[rows, method] = beta[truth.probes[rows]]
-            if comparison.is_control[sample]:
-                modes[sample, method] = mode_of(beta[comparison.probes.type2])
+    def measure(sample: int) -> dict[int, tuple[float, Floats]]:
+        type2, is_control = comparison.probes.type2, comparison.is_control[sample]
+        return {
+            method: (mode_of(beta[type2]) if is_control else np.nan, beta[truth.probes[truth.of(sample)]])
+            for method, beta in comparison.read(sample).items()
+        }
 
-    for _ in with_progress(
+    results = with_progress(
         map_in_order(measure, samples.tolist(), threads=threads), "standards", len(samples)
-    ):
-        pass
+    )
+    for sample, by_method in zip(samples, results, strict=True):
+        for method, found in by_method.items():
+            modes[sample, method], measured[truth.of(sample), method] = found
     return modes, measured
 
 
