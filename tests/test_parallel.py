@@ -61,6 +61,11 @@ def test_the_items_of_a_killed_process_are_still_done():
     assert list(map_in_order(work, range(9), threads=2)) == list(range(9))
 
 
+def test_a_result_of_any_size_arrives():
+    sizes = [1, 40_000_000, 2, 3]
+    assert list(map(len, map_in_order(bytes, sizes, threads=2))) == sizes
+
+
 def test_processes_end_when_their_results_are_no_longer_wanted():
     results = map_in_order(large_result, range(100), threads=2)
     pids = {next(results)[0], next(results)[0]}

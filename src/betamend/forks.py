@@ -1,26 +1,28 @@
 """Share a list of work among forked copies of this process.
 
 Threads would wait for the interpreter's lock after each of a sample's many short NumPy calls. A copy has
-its own lock and inherits the function and its data, so only results travel. The standard library's pools
-send those in small pieces, which takes half as long as correcting a sample, and outlive a killed parent.
+its own lock and inherits the function and its data, so only results travel, through shared memory. The
+standard library's pools send them through a pipe, which costs most of the gain, and outlive a killed parent.
 """
 
-import fcntl
 import gc
+import mmap
 import os
 import pickle
 import signal
+import socket
 import sys
 import threading
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import ExitStack, suppress
 from itertools import cycle
-from typing import IO, Any, TypeVar
+from typing import Any, TypeVar
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
 
-_PIPE_BYTES = 1 << 20  # the most that Linux allows by default
+_LARGEST_RESULT = 32 << 20  # thrice an EPICv2 array with its signals; unused pages cost no memory
+_YOUR_TURN = b"."
 
 
 def can_fork() -> bool:
@@ -31,44 +33,52 @@ def can_fork() -> bool:
 def map_in_forks(work: Callable[[Item], Result], items: Sequence[Item], n_forks: int) -> Iterator[Result]:
     """A copy that fails only stops. Its items are then done here, where an error has its traceback."""
     with ExitStack() as running:
-        pipes = [_fork(map(work, items[first::n_forks]), running) for first in range(n_forks)]
-        for item, pipe in zip(items, cycle(pipes)):
-            yield from _received(pipe) or [work(item)]
+        forks = [_Fork(map(work, items[first::n_forks]), running) for first in range(n_forks)]
+        for item, fork in zip(items, cycle(forks)):
+            yield from fork.next_result() or [work(item)]
 
 
-def _received(pipe: IO[bytes]) -> list[Any]:
-    """The next result, or none if the copy has stopped."""
-    with suppress(EOFError, pickle.UnpicklingError):
-        return [pickle.load(pipe)]
-    return []
+class _Fork:
+    """A copy that passes on `results` until `running` ends. It takes turns with its parent at one slot."""
 
+    def __init__(self, results: Iterable[object], running: ExitStack) -> None:
+        self._slot = running.enter_context(mmap.mmap(-1, _LARGEST_RESULT))
+        self._to_child, to_parent = map(running.enter_context, socket.socketpair())
+        self._to_child.send(_YOUR_TURN)
+        # Only the parent answers an interrupt, since it has output to remove.
+        unblocked = signal.pthread_sigmask(signal.SIG_BLOCK, {signal.SIGINT, signal.SIGTERM})
+        try:
+            if not (pid := os.fork()):
+                self._serve_and_exit(results, to_parent)
+            running.callback(_end, pid)
+        finally:
+            to_parent.close()
+            signal.pthread_sigmask(signal.SIG_SETMASK, unblocked)
 
-def _fork(results: Iterable[object], running: ExitStack) -> IO[bytes]:
-    """Start a copy that sends `results` until `running` ends or nobody reads them."""
-    reading, writing = os.pipe()
-    pipe = running.enter_context(os.fdopen(reading, "rb"))
-    with suppress(PermissionError):
-        fcntl.fcntl(writing, fcntl.F_SETPIPE_SZ, _PIPE_BYTES)
-    # Only the parent answers an interrupt, since it has output to remove.
-    unblocked = signal.pthread_sigmask(signal.SIG_BLOCK, {signal.SIGINT, signal.SIGTERM})
-    try:
-        if not (pid := os.fork()):
-            _send_and_exit(results, reading, writing)
-        running.callback(os.waitpid, pid, 0)
-        running.callback(os.kill, pid, signal.SIGKILL)
-    finally:
-        os.close(writing)
-        signal.pthread_sigmask(signal.SIG_SETMASK, unblocked)
-    return pipe
+    def next_result(self) -> list[Any]:
+        """One, or none if the copy has stopped."""
+        found = []
+        with suppress(ConnectionError):
+            if self._to_child.recv(1):
+                found.append(pickle.loads(self._slot))
+                self._to_child.send(_YOUR_TURN, socket.MSG_NOSIGNAL)
+        return found
 
-
-def _send_and_exit(results: Iterable[object], reading: int, writing: int) -> None:
-    try:
-        os.close(reading)
-        gc.freeze()  # the parent's files must not be closed from here
-        with os.fdopen(writing, "wb") as pipe:
+    def _serve_and_exit(self, results: Iterable[object], to_parent: socket.socket) -> None:
+        try:
+            self._to_child.close()
+            gc.freeze()  # the parent's files must not be closed from here
             for result in results:
-                pickle.dump(result, pipe, pickle.HIGHEST_PROTOCOL)
-                pipe.flush()
-    finally:
-        os._exit(0)
+                if not to_parent.recv(1):
+                    break
+                self._slot.seek(0)
+                pickle.dump(result, self._slot, pickle.HIGHEST_PROTOCOL)
+                to_parent.send(_YOUR_TURN)
+        finally:
+            os._exit(0)
+
+
+def _end(pid: int) -> None:
+    with suppress(ProcessLookupError, ChildProcessError):  # a program that ignores SIGCHLD keeps no children
+        os.kill(pid, signal.SIGKILL)
+        os.waitpid(pid, 0)
