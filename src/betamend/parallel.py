@@ -5,6 +5,7 @@ from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextvars import ContextVar
+from functools import cache
 from pathlib import Path
 from typing import Any
 
@@ -35,23 +36,28 @@ def with_progress(items: Iterable[Item], label: str, total: int | None = None) -
 
 
 def map_in_order(
-    work: Callable[[Item], Result], items: Iterable[Item], *, threads: int | None
+    work: Callable[[Item], Result], items: Sequence[Item], *, threads: int | None
 ) -> Iterator[Result]:
-    """Like `map`, with only a few more items under way than there are threads.
+    """As `map_in_threads`, but in forked processes where that is safe, since they do not hinder each other.
 
-    A stream gets threads. A sequence may be shared among forked processes: `work` must then return all that
-    it finds, and must not call polars, whose threads a fork loses.
+    `work` must therefore return all that it finds, and must not call polars, whose threads a fork loses.
     """
     _keep_freed_arrays()
+    workers = min(threads or default_threads(), len(items))
+    if workers > 1 and can_fork():
+        return map_in_forks(work, items, workers)
+    return map_in_threads(work, items, threads=max(workers, 1))
+
+
+def map_in_threads(
+    work: Callable[[Item], Result], items: Iterable[Item], *, threads: int | None
+) -> Iterator[Result]:
+    """Like `map`, with only a few more items under way than there are threads."""
+    _keep_freed_arrays()
     threads = threads or default_threads()
-    if isinstance(items, Sequence):
-        threads = min(threads, len(items))
-        if threads > 1 and can_fork():
-            return map_in_forks(work, items, threads)
-    return _map_in_threads(work, items, threads) if threads > 1 else map(work, items)
-
-
-def _map_in_threads(work: Callable[[Item], Result], items: Iterable[Item], threads: int) -> Iterator[Result]:
+    if threads == 1:
+        yield from map(work, items)
+        return
     pool = ThreadPoolExecutor(threads)
     under_way: deque[Future[Result]] = deque()
     try:
@@ -65,6 +71,7 @@ def _map_in_threads(work: Callable[[Item], Result], items: Iterable[Item], threa
         pool.shutdown(cancel_futures=True)
 
 
+@cache
 def _keep_freed_arrays() -> None:
     """Make glibc reuse array-sized blocks, since faulting in fresh pages costs more than the arithmetic.
 

@@ -57,7 +57,7 @@ def _write(evaluation: "Evaluation", args: Namespace) -> None:
     from betamend.formats.results import write_evaluation
 
     inputs = (*args.matrices, args.samples, getattr(args, "known", None))
-    write_evaluation(evaluation, args.output, inputs=filter(None, inputs))
+    write_evaluation(evaluation, args.output, inputs=filter(None, inputs), threads=args.threads)
     for (metric, design), rows in evaluation.summary.groupby(["metric", "design"], sort=False):
         if (metric, design) in _HEADLINES:
             figures = (f"{row.method} {row.value:g}" for row in rows.round(4).itertuples())

@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Self
 
 from betamend.errors import BetamendError
+from betamend.parallel import map_in_threads
 from betamend.staging import staged_folder
 
 if TYPE_CHECKING:
@@ -26,7 +27,7 @@ _TEXT_COLUMNS = (
 _MISSING = "NA"
 _DIGITS = 9  # all that float32 beta values can carry
 _ROWS_AT_ONCE = 20_000
-_GZIP = 31  # as zlib's window bits; the header then holds no time
+_GZIP = 16 + 9  # zlib's window bits for a header without a time, and the window that packs digits best
 # Leading apostrophes are included, so that the guard can always be taken off again.
 _FORMULA_START = r"'*[=+\-@\t\r]"
 # A sheet's -0.5 or +/- is no formula, and with an apostrophe R and pandas would misread its column.
@@ -39,13 +40,15 @@ def as_plain_text(text: str) -> str:
     return f"'{text}" if re.match(_FORMULA_START, text) else text
 
 
-def write_table(path: Path, table: "pd.DataFrame") -> None:
+def write_table(path: Path, table: "pd.DataFrame", *, threads: int | None = 1) -> None:
     """Write the columns, without the index, to a staged path; gzipped if its name ends in .gz."""
     import polars as pl  # it writes a row per probe ten times faster than pandas
     from isal import isal_zlib
 
     def cells(text: pl.Series) -> pl.Series:
         """Quoted here, since polars would also write empty text as two quotes."""
+        if not text.str.contains(f'^{_FORMULA_START}|["\t\r\n]').any():
+            return text
         guarded = text.str.replace(f"^({_FORMULA_START})", "'${1}")
         if text.name not in _NAME_COLUMNS:
             guarded = text.zip_with(text.str.contains(_NUMBER_OR_SIGNS), guarded)
@@ -53,7 +56,6 @@ def write_table(path: Path, table: "pd.DataFrame") -> None:
         return escaped.str.replace(r'(?s)^(.*["\t\r\n].*)$', '"${1}"')
 
     def series(name: str, column: "pd.Series") -> pl.Series:
-        name = cells(pl.Series([name])).item()
         if column.dtype.kind == "f":
             numbers = pl.Series(name, column.to_numpy(), nan_to_null=True)
             return numbers.round_sig_figs(_DIGITS) if column.dtype == "float64" else numbers
@@ -62,15 +64,20 @@ def write_table(path: Path, table: "pd.DataFrame") -> None:
         text = pl.Series(name, column.to_numpy(object, na_value="").tolist(), pl.String, strict=False)
         return cells(text)
 
+    def piece(start: int) -> bytes:
+        part, text = table.iloc[start : start + _ROWS_AT_ONCE], io.BytesIO()
+        rows = pl.DataFrame(
+            [series(name, column) for name, (_, column) in zip(names, part.items(), strict=True)]
+        )
+        rows.write_csv(
+            text, separator="\t", null_value=_MISSING, include_header=not start, quote_style="never"
+        )
+        return isal_zlib.compress(text.getvalue(), 1, _GZIP) if path.suffix == ".gz" else text.getvalue()
+
+    names = cells(pl.Series(list(map(str, table.columns)), dtype=pl.String)).to_list()
+    starts = range(0, max(len(table), 1), _ROWS_AT_ONCE)
     with path.open("wb") as file:
-        packed = path.suffix == ".gz"
-        for start in range(0, max(len(table), 1), _ROWS_AT_ONCE):
-            part, text = table.iloc[start : start + _ROWS_AT_ONCE], io.BytesIO()
-            rows = pl.DataFrame([series(str(name), column) for name, column in part.items()])
-            rows.write_csv(
-                text, separator="\t", null_value=_MISSING, include_header=not start, quote_style="never"
-            )
-            file.write(isal_zlib.compress(text.getvalue(), 1, _GZIP) if packed else text.getvalue())
+        file.writelines(map_in_threads(piece, starts, threads=threads))
 
 
 def read_table(path: Path) -> "pd.DataFrame":
@@ -122,13 +129,15 @@ class Evaluation:
         return cls(kinds[0], {name: read_table(path) for name, path in tables.items()})
 
 
-def write_tables(evaluation: Evaluation, folder: Path) -> None:
+def write_tables(evaluation: Evaluation, folder: Path, *, threads: int | None) -> None:
     """Write into a folder that is already staged."""
     folder.mkdir(parents=True, exist_ok=True)
     for name, table in evaluation.tables.items():
-        write_table(folder / f"{name}.tsv{'.gz' if name in _PER_PROBE else ''}", table)
+        write_table(folder / f"{name}.tsv{'.gz' if name in _PER_PROBE else ''}", table, threads=threads)
 
 
-def write_evaluation(evaluation: Evaluation, folder: Path, *, inputs: Iterable[Path] = ()) -> None:
+def write_evaluation(
+    evaluation: Evaluation, folder: Path, *, inputs: Iterable[Path], threads: int | None
+) -> None:
     with staged_folder(folder, tool=f"evaluate-{evaluation.kind}", inputs=inputs) as staged:
-        write_tables(evaluation, staged)
+        write_tables(evaluation, staged, threads=threads)

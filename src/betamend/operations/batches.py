@@ -9,7 +9,7 @@ from betamend.formats.sheet import join_sheet, read_sheet
 from betamend.frame import Frame
 from betamend.names import refuse_repeats
 from betamend.options.batches import SplitOptions
-from betamend.parallel import map_in_order, with_progress
+from betamend.parallel import map_in_threads, with_progress
 from betamend.staging import staged_folder
 from betamend.store.matrix import Matrix, Source, open_matrix, paths_of, read_obs
 from betamend.store.writer import MatrixWriter, create_matrix
@@ -53,8 +53,8 @@ def merge(
 
 
 def _copy_samples(matrix: Matrix, rows: range, writer: MatrixWriter, start: int, threads: int | None) -> None:
-    samples = map_in_order(  # as a stream, since another process would only copy the values once more
-        lambda row: {key: matrix.read_sample(row, key) for key in matrix.arrays}, iter(rows), threads=threads
+    samples = map_in_threads(
+        lambda row: {key: matrix.read_sample(row, key) for key in matrix.arrays}, rows, threads=threads
     )
     for row, sample in enumerate(samples, start):
         for key, values in sample.items():

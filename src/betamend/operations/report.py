@@ -45,7 +45,7 @@ def write_report(
         )
         evidence = gather_evidence(matrices, evaluations, skipped or {}, labels, threads)
         conclusions = conclude(evidence)
-        pngs = draw_figures(evidence, conclusions.flagged)
+        pngs = draw_figures(evidence, conclusions.flagged, threads)
         page_file.write_bytes(render_page(evidence, conclusions, pngs))
         if text_file:
             text_file.write_bytes(render_text(evidence, conclusions))

@@ -64,7 +64,7 @@ def run_study(
         )
         skipped |= left_out
         for evaluation in evaluations:
-            write_tables(evaluation, staged / "evaluation" / evaluation.kind)
+            write_tables(evaluation, staged / "evaluation" / evaluation.kind, threads=threads)
         obs_by_method = {matrix.provenance.method: matrix.obs for matrix in matrices}
         write_summaries(staged, obs_by_method, evaluations, skipped, _sheet_to_reread(inputs))
         write_report(

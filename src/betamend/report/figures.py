@@ -1,6 +1,6 @@
 """The papers' figures, drawn for this study."""
 
-from collections.abc import Collection, Mapping
+from collections.abc import Callable, Collection, Mapping
 
 import numpy as np
 import pandas as pd
@@ -8,9 +8,11 @@ from matplotlib.artist import Artist
 from matplotlib.collections import LineCollection
 from matplotlib.figure import Figure
 
+from betamend.forks import can_fork
 from betamend.frame import Floats
 from betamend.metrics.moments import mean_of
 from betamend.metrics.shape import POINTS
+from betamend.parallel import map_in_order
 from betamend.report import canvas
 from betamend.report.canvas import add_legend, panels, short_title
 from betamend.report.evidence import Evidence
@@ -21,7 +23,7 @@ MOST_MAPS = 150
 _LEAST_BETA_RANGE = 0.6
 
 
-def draw_figures(evidence: Evidence, flagged: Collection[str]) -> dict[str, bytes]:
+def draw_figures(evidence: Evidence, flagged: Collection[str], threads: int | None) -> dict[str, bytes]:
     """Each figure that the evidence allows, as PNG."""
     figures = _Figures(evidence, flagged)
     drawings = (
@@ -29,7 +31,13 @@ def draw_figures(evidence: Evidence, flagged: Collection[str]) -> dict[str, byte
         *(figures.replicates, figures.standards, figures.enrichment, figures.quality),
     )
     with canvas.house_style():
-        return {draw.__name__: canvas.png_of(figure) for draw in drawings if (figure := draw())}
+        # matplotlib is not safe for threads.
+        pngs = map_in_order(_png, drawings, threads=threads if can_fork() else 1)
+        return {draw.__name__: png for draw, png in zip(drawings, pngs, strict=True) if png}
+
+
+def _png(draw: Callable[[], Figure | None]) -> bytes | None:
+    return canvas.png_of(figure) if (figure := draw()) else None
 
 
 class _Figures:

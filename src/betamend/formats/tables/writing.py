@@ -117,5 +117,5 @@ class TextFormat:
         names = ids.tolist()
         if not _PLAIN_NAMES.fullmatch("\0".join(names)):
             names = list(map(self._cell, names))
-        starts = [(name + self.separator).encode() for name in names]
-        return text.replace(b"l", b"") % (*starts, b"")
+        starts = f"{self.separator}\0".join([*names, ""]).encode().split(b"\0")
+        return text.replace(b"l", b"") % tuple(starts)

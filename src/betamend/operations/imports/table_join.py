@@ -16,7 +16,7 @@ from betamend.names import refuse_repeats
 from betamend.operations.imports.table_values import Converted, convert, matrix_keys
 from betamend.options.detection import DetectionOptions
 from betamend.options.tables import TableOptions
-from betamend.parallel import map_in_order, with_progress
+from betamend.parallel import map_in_threads, with_progress
 from betamend.samples import OK, STATUS
 from betamend.store.assembly import Assembly, Values
 from betamend.store.matrix import BETA, METH, UNMETH
@@ -127,7 +127,7 @@ class TableJoin:
             )
 
     def _blocks(self, table: Table) -> Iterator[Converted]:
-        blocks = map_in_order(
+        blocks = map_in_threads(
             lambda read: convert(read(), table.path, self._options, self._detection),
             table.readers,
             threads=self._threads,
