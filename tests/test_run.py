@@ -178,6 +178,13 @@ def test_a_sheet_that_is_the_input_has_its_missing_arrays_listed(tmp_path):
     assert "warning: no effect on IDATs: --offset\n" in message
 
 
+def test_options_that_come_to_nothing_are_warned_of(small_study, tmp_path):
+    message = run(small_study, "--manifest", "450k", "--group-by", "plate", *QUICK, outdir=tmp_path)
+
+    assert "warning: no effect on an imported matrix: --manifest" in message
+    assert "warning: left out evaluate-replicates: no sample has a value for 'plate'" in message
+
+
 def test_signal_tables_are_told_that_noob_needs_idats(tmp_path):
     run_tool("betamend", "simulate", "--samples", 2, "--write", "signals", "--outdir", tmp_path)
     study = [f"--{name}={tmp_path / name}.tsv.gz" for name in ("meth", "unmeth", "manifest")]

@@ -9,6 +9,11 @@ from scipy import stats
 from support import run_tool, save_changed
 
 
+def without_snps(data):
+    """So that unrelated arrays can stand in for replicates."""
+    return data[:, ~data.var_names.str.startswith("rs")]
+
+
 @pytest.fixture(scope="module")
 def results(study, evaluate):
     return evaluate("replicates", *study.files)
@@ -60,8 +65,9 @@ def test_sd_and_icc_of_unequal_groups_equal_an_analysis_of_variance(study, evalu
     groups = pd.Series(list("aaaabbbccddeeeffgg"), study.ordinary)
     sheet = write_sheet(tmp_path / "sheet.csv", groups, "person")
     betas = study.betas["raw"].loc[study.var["design"] == "II", groups.index]
+    raw = save_changed(study.files[0], tmp_path / "raw.h5ad", without_snps)
 
-    found = evaluate("replicates", study.files[0], "--samples", sheet, "--group-by", "Person")
+    found = evaluate("replicates", raw, "--samples", sheet, "--group-by", "Person")
 
     sd = betas.T.groupby(groups).std()
     probes = found["probes"].set_index("probe_id").loc[betas.index]
@@ -110,7 +116,10 @@ def test_the_test_over_probes_is_labelled_and_decides_nothing(results):
 
 def test_pairs_of_one_group_are_one_unit_and_few_samples_give_no_correlation(study, evaluate, tmp_path):
     names = study.ordinary[:5]
-    files = [save_changed(path, tmp_path / path.name, lambda data: data[names]) for path in study.files[:2]]
+    files = [
+        save_changed(path, tmp_path / path.name, lambda data: without_snps(data[names]))
+        for path in study.files[:2]
+    ]
     sheet = write_sheet(tmp_path / "sheet.csv", dict.fromkeys(names, "one"))
 
     found = evaluate("replicates", *files, "--samples", sheet)
@@ -158,6 +167,17 @@ def test_snp_probes_expose_a_mix_up(study, results, evaluate, tmp_path):
     assert dict(found["snps"][["group", "mismatch"]].to_numpy()) == {"a": 0, "b": 1}
     assert "SNP probes disagree within the replicate groups 'b'" in found.messages
     assert "SNP probes disagree" not in results.messages
+
+
+def test_a_stranger_among_replicates_changes_no_figure(study, evaluate, tmp_path):
+    right = {"S001": "a", "S001_rep": "a"}
+    clean, mixed = (
+        evaluate("replicates", *study.files[:2], "--samples", write_sheet(tmp_path / "sheet.csv", groups))
+        for groups in (right, right | {"S002": "a", "S003": "b", "S004": "b"})
+    )
+
+    assert mixed["summary"].equals(clean["summary"])
+    assert "are left out: 'S002', 'S003', 'S004'" in mixed.messages
 
 
 def test_without_replicates_it_says_so_or_is_skipped(study, evaluate):

@@ -140,6 +140,31 @@ def test_p_values_beside_the_methylated_signals_of_two_files(meth, unmeth, p_val
     importer.gives(expected, "--meth", m, "--unmeth", save(unmeth[::-1], "u"), atol=1e-7)
 
 
+@pytest.mark.parametrize("in_both", [False, True])
+def test_p_values_beside_the_unmethylated_signals_of_two_files(
+    in_both, meth, unmeth, p_values, save, importer
+):
+    m = save(interleaved(**{" Methylated": meth, " Detection Pval": p_values}) if in_both else meth, "m")
+    u = save(interleaved(**{" Unmethylated": unmeth, " Detection Pval": p_values})[:0:-1], "u")
+    expected = (meth / (meth + unmeth[1:] + 100)).mask(p_values > 0.01).loc[meth.index]
+    importer.gives(expected, "--meth", m, "--unmeth", u, atol=1e-7)
+
+    counted = p_values if in_both else p_values[1:]
+    np.testing.assert_allclose(importer.matrix.obs["masked_share"], (counted > 0.01).sum() / len(meth))
+
+
+def test_a_workbook_with_samples_on_two_sheets_is_refused(betas, importer, tmp_path):
+    def write(second):
+        with pd.ExcelWriter(tmp_path / "study.xlsx") as workbook:
+            betas[["A", "B"]].to_excel(workbook, sheet_name="plate 1")
+            second.to_excel(workbook, sheet_name="more")
+            pd.DataFrame().to_excel(workbook, sheet_name="empty")
+        return tmp_path / "study.xlsx"
+
+    assert "'more' has values for probes too" in importer.refusal(write(betas[["C"]]))
+    importer.gives(betas[["A", "B"]], write(pd.DataFrame({"gene": "TP53"}, betas.index)), atol=1e-7)
+
+
 def test_signals_and_beta_values_are_not_mixed(betas, meth, unmeth, save, importer):
     signals = save(interleaved(**{".Signal_A": unmeth, ".Signal_B": meth}), "signals")
     assert "each kind by itself" in importer.refusal(signals, save(betas.add_prefix("other")))

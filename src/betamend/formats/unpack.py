@@ -1,6 +1,7 @@
 """Open a file whatever it is packed in: gzip, a zip archive or an Excel workbook. The content decides."""
 
 import io
+import re
 import zipfile
 import zlib
 from collections.abc import Iterator
@@ -15,6 +16,7 @@ from betamend.errors import BetamendError, some_of
 LARGEST_WORKBOOK = 256 << 20  # of inflated XML, all of which is held in memory
 
 _TEXT_SUFFIXES = (".csv", ".tsv", ".txt")
+_ROW_OF_VALUES = re.compile(rb"(?m)^cg\d+\w*\t[\d.]+(\t|$)")
 _DAMAGE: tuple[Any, ...] = (EOFError, igzip.BadGzipFile, isal_zlib.error, zipfile.BadZipFile, zlib.error)
 _UNSUPPORTED = {
     b"BZh9": "is compressed with bzip2; unpack it, or use gzip",
@@ -75,8 +77,21 @@ def _first_sheet(archive: zipfile.ZipFile, path: Path) -> IO[bytes]:
             f"{path}: the workbook inflates to over {LARGEST_WORKBOOK >> 20} MB; save the sheet as CSV"
         )
     try:
-        sheet = fastexcel.read_excel(path).load_sheet(0, header_row=None, skip_rows=0, dtypes="string")
-        return io.BytesIO(sheet.to_polars().write_csv(include_header=False, separator="\t").encode())
+        workbook = fastexcel.read_excel(path)
+
+        def text_of(sheet: int | str, n_rows: int | None = None) -> bytes:
+            cells = workbook.load_sheet(sheet, header_row=None, skip_rows=0, n_rows=n_rows, dtypes="string")
+            return cells.to_polars().write_csv(include_header=False, separator="\t").encode()
+
+        text = text_of(0)
+        others = workbook.sheet_names[1:] if _ROW_OF_VALUES.search(text) else []
+        further = [name for name in others if _ROW_OF_VALUES.search(text_of(name, 50))]
     except fastexcel.FastExcelError as error:
         cause = str(error).splitlines()[0]
         raise BetamendError(f"{path}: the workbook cannot be read ({cause}); save it as CSV") from error
+    if further:
+        raise BetamendError(
+            f"{path}: besides the first sheet, {some_of(further, len(further))} has values for probes too; "
+            "save each sheet that you want as a file of its own"
+        )
+    return io.BytesIO(text)

@@ -96,15 +96,17 @@ def _files_of(options: StudyOptions) -> list[str]:
 def _name_unused_options(inputs: StudyInputs, options: StudyOptions, raw: Matrix) -> None:
     """`run` takes the options of every import, but only one import happens."""
     unused: list[Options]
+    flags = []
     if any(path.suffix == ".h5ad" for path in inputs.paths):
         source, unused = "an imported matrix", [options.tables, options.idats, options.detection]
+        flags = ["--manifest"] if inputs.manifest else []
     elif holds_idats(inputs.paths):
         source, unused = "IDATs", [options.tables]
     else:
         source, unused = "tables", [options.idats]
         if raw.has_signals and options.idats.preprocess == "noob":
             log.info("noob needs IDATs, so these signals get no correction of background or dye bias")
-    flags = [
+    flags += [
         flag_of(f.name) for group in unused for f in fields(group) if getattr(group, f.name) != f.default
     ]
     if flags:

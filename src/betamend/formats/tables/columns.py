@@ -182,7 +182,7 @@ def _pair_up(
     if not (names := [sample for sample, _ in found[roles[0]]]):
         raise BetamendError(f"{path}: no samples: no column holds {expected or 'beta values or signals'}")
     of = {role: list(map(dict(found[role]).__getitem__, names)) for role in roles}
-    if found[Role.DETECTION] and expected is not Role.UNMETH:  # of two files, the first gives the mask
+    if found[Role.DETECTION]:
         of[Role.DETECTION] = _detection_columns(names, of[roles[0]], found[Role.DETECTION])
     return names, of
 

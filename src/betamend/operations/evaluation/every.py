@@ -40,10 +40,12 @@ def evaluate_all(
 ) -> tuple[list[Evaluation], dict[str, str]]:
     """Return the evaluations that were possible, and for each other one its tool's name and the reason."""
     done, skipped = [], {}
+    asked_for = {"replicates": replicates != ReplicateOptions(), "signal": signal != SignalOptions()}
     for kind, evaluate in evaluators(replicates, signal, known).items():
         try:
             done.append(evaluate(matrices, labels=labels, threads=threads))
         except NotApplicableError as reason:
-            log.info("left out evaluate-%s: %s", kind, reason)
+            level = logging.WARNING if asked_for.get(kind) else logging.INFO
+            log.log(level, "left out evaluate-%s: %s", kind, reason)
             skipped[f"evaluate-{kind}"] = str(reason)
     return done, skipped

@@ -1,5 +1,6 @@
 """Gather the sums behind the replicate metrics, in blocks of probes."""
 
+from collections.abc import Collection
 from dataclasses import dataclass
 from itertools import combinations
 
@@ -18,11 +19,13 @@ LARGEST_BATCH = 16
 class Plan:
     """The replicate groups, and the pairs to compare within them."""
 
-    def __init__(self, comparison: Comparison) -> None:
+    def __init__(self, comparison: Comparison, without: Collection[int] = ()) -> None:
         self.comparison = comparison
         column = comparison.replicates.group_by
         self.group_of = comparison.column(column, "tells technical replicates")
-        self.groups = [rows for rows in comparison.samples_by_unit if len(rows) > 1]
+        groups = (rows for rows in comparison.samples_by_unit if len(rows) > 1)
+        kept = (np.array([row for row in rows.tolist() if row not in without]) for rows in groups)
+        self.groups = [rows for rows in kept if len(rows) > 1]
         if not self.groups:
             raise NotApplicableError(
                 f"no two samples share a value of {column!r}, so there are no replicates"

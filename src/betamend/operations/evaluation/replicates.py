@@ -33,16 +33,30 @@ def evaluate_replicates(
     threads: int | None = None,
 ) -> Evaluation:
     with open_comparison(matrices, sheet=sheet, labels=labels, replicates=options) as comparison:
-        plan, findings = Plan(comparison), Findings("replicates", comparison)
+        declared, findings = Plan(comparison), Findings("replicates", comparison)
+        snps = _check_snps(declared, findings)
+        plan = _without_strangers(declared, snps, findings)
         sums = gather_sums(plan, threads)
         tables = {
             "pairs": _report_pairs(plan, sums, findings),
             "groups": _report_groups(plan, sums, findings),
             "probes": _report_probes(plan, sums, findings),
-            "snps": _check_snps(plan, findings),
+            "snps": snps,
         }
-        findings.report_failures("n_failed_replicates", plan.is_replicate)
+        findings.report_failures("n_failed_replicates", declared.is_replicate)
         return findings.evaluation(comparison.used & plan.is_replicate[:, np.newaxis], **tables)
+
+
+def _without_strangers(plan: Plan, snps: pd.DataFrame, findings: Findings) -> Plan:
+    """Two people differ more once the bias is gone, so a mix-up would count against a good correction."""
+    agree = ~snps["mismatch"].to_numpy(bool)
+    if agree.all() or not agree.any():
+        return plan
+    strangers = np.setdiff1d(np.flatnonzero(plan.is_replicate), [plan.first[agree], plan.second[agree]])
+    if len(strangers):
+        names = some_of(plan.comparison.obs.index[strangers], len(strangers))
+        findings.note("all", f"samples whose SNP probes match none of their replicates are left out: {names}")
+    return Plan(plan.comparison, without=set(strangers.tolist()))
 
 
 def _with_both_types(sums: Floats) -> Floats:

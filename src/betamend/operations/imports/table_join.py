@@ -3,6 +3,7 @@
 import logging
 from collections import Counter
 from collections.abc import Iterator
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -52,16 +53,23 @@ class TableJoin:
     def add(self, table: Table) -> None:
         """Write the table. One of unmethylated signals alone completes the samples of the one before."""
         self._announce(table)
-        keys = matrix_keys(table.columns.of, self._detection)
         if self._obs and (Role.BETA in table.columns.of) == self.has_signals:
             raise BetamendError(
                 f"{table.path}: one table holds signals and another beta values; import each kind by itself"
             )
-        self.has_signals, self._signals_apart = Role.BETA not in table.columns.of, keys == [UNMETH]
+        roles = table.columns.of
+        self.has_signals = Role.BETA not in roles
+        self._signals_apart = Role.UNMETH in roles and Role.METH not in roles
+        # Two signal tables have the same p-values, so the second's count only if the first had none.
+        detection = (
+            replace(self._detection, no_mask=True)
+            if self._signals_apart and self._masked
+            else self._detection
+        )
         samples, probes = list(table.samples), list[str]()
 
         def further_probes() -> Iterator[Values]:
-            for block in self._blocks(table):
+            for block in self._blocks(table, detection):
                 probes.extend(block.probes)
                 check_size(table.path, probes=len(probes))
                 yield block.values
@@ -69,12 +77,12 @@ class TableJoin:
         if rows := self._rows(samples, table.path):
             self._assembly.write_probes(rows, further_probes())
         else:
-            for block in self._blocks(table):
+            for block in self._blocks(table, detection):
                 samples += block.samples
                 rows += self._rows(block.samples, table.path)
                 self._assembly.write_samples(rows[-len(block.samples) :], block.values)
                 probes = block.probes
-        self._assembly.align(rows, probes, keys, str(table.path))
+        self._assembly.align(rows, probes, matrix_keys(roles, detection), str(table.path))
         self._probe_counts[table.path] = len(probes)
         if self._signals_apart:
             refuse_repeats(as_text(samples), "sample", str(table.path))
@@ -126,9 +134,9 @@ class TableJoin:
                 table.note if len(table.note) < 2000 else f"{table.note[:2000]}...",
             )
 
-    def _blocks(self, table: Table) -> Iterator[Converted]:
+    def _blocks(self, table: Table, detection: DetectionOptions) -> Iterator[Converted]:
         blocks = map_in_threads(
-            lambda read: convert(read(), table.path, self._options, self._detection),
+            lambda read: convert(read(), table.path, self._options, detection),
             table.readers,
             threads=self._threads,
         )

@@ -39,7 +39,7 @@ def matrix_keys(roles: Collection[Role], detection: DetectionOptions) -> list[st
 
 
 def convert(block: Block, path: Path, options: TableOptions, detection: DetectionOptions) -> Converted:
-    """Where there are methylated signals alone, `X` only marks the values to mask, as NaN among zeros."""
+    """Where there is one kind of signal alone, `X` only marks the values to mask, as NaN among zeros."""
     values: dict[str, Floats] = {}
     negative_signals, ranges = 0, []
     for role in SIGNAL_ROLES:
