@@ -119,6 +119,11 @@ class Evaluation:
         """What was left out, and why."""
         return list(map(sentence, self.tables["notes"]["metric"], self.tables["notes"]["note"]))
 
+    def without_probes(self) -> Self:
+        return type(self)(
+            self.kind, {name: table for name, table in self.tables.items() if name not in _PER_PROBE}
+        )
+
     @classmethod
     def read(cls, folder: Path) -> Self:
         """Read a folder, except for its per-probe tables."""

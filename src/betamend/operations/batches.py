@@ -4,6 +4,8 @@ import logging
 from collections.abc import Sequence
 from pathlib import Path
 
+import numpy as np
+
 from betamend.errors import BetamendError
 from betamend.formats.sheet import join_sheet, read_sheet
 from betamend.frame import Frame
@@ -63,7 +65,7 @@ def _copy_samples(matrix: Matrix, rows: range, writer: MatrixWriter, start: int,
 
 def _refuse_unlike(batch: Matrix, first: Matrix) -> None:
     for what, same in (
-        ("its probes or their order", batch.probes.digest == first.probes.digest),
+        ("its probes or their order", np.array_equal(batch.probes.ids, first.probes.ids)),
         ("the method", batch.provenance.method == first.provenance.method),
         ("the manifest", batch.provenance.manifest_digest == first.provenance.manifest_digest),
         ("having signals", batch.arrays.keys() == first.arrays.keys()),

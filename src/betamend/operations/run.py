@@ -9,7 +9,6 @@ from pathlib import Path
 from betamend.errors import BetamendError, NotApplicableError
 from betamend.formats.idat_names import is_idat_name
 from betamend.formats.known import read_known
-from betamend.formats.results import write_tables
 from betamend.operations.correct import correct
 from betamend.operations.evaluation.every import evaluate_all
 from betamend.operations.export import export
@@ -58,13 +57,20 @@ def run_study(
         corrected = [written(method.name) for method in options.job.chosen if method.tool not in skipped]
         matrices = [raw, *corrected]
         failures = list(_failures(corrected, skipped, options))
+        for matrix in corrected:
+            if is_ok(matrix.obs).any() and not options.job.no_tables:
+                table = staged / _TABLE_FILE.format(matrix.provenance.method)
+                export(matrix, table, options.export, threads=threads)
 
         evaluations, left_out = evaluate_all(
-            matrices, options.replicates, options.signal, known=inputs.known, threads=threads
+            matrices,
+            options.replicates,
+            options.signal,
+            known=inputs.known,
+            folder=staged / "evaluation",
+            threads=threads,
         )
         skipped |= left_out
-        for evaluation in evaluations:
-            write_tables(evaluation, staged / "evaluation" / evaluation.kind, threads=threads)
         obs_by_method = {matrix.provenance.method: matrix.obs for matrix in matrices}
         write_summaries(staged, obs_by_method, evaluations, skipped, _sheet_to_reread(inputs))
         write_report(
@@ -75,10 +81,6 @@ def run_study(
             multiqc=staged / "multiqc",
             threads=threads,
         )
-        for matrix in corrected:
-            if is_ok(matrix.obs).any() and not options.job.no_tables:
-                table = staged / _TABLE_FILE.format(matrix.provenance.method)
-                export(matrix, table, options.export, threads=threads)
     log.info("finished; open %s", outdir / _REPORT_FILE)
     if failures:
         raise BetamendError(f"{'; '.join(failures)}. All other results are in {outdir}")

@@ -17,7 +17,6 @@ from betamend.operations.evaluation.comparison import DEFAULT_REPLICATES, Compar
 from betamend.operations.evaluation.contrast import ALL, DISCOVERY, VALIDATION, Contrast, find_contrast
 from betamend.operations.evaluation.findings import DESIGNS, Findings
 from betamend.options.evaluation import ReplicateOptions, SignalOptions
-from betamend.parallel import map_in_threads
 from betamend.store.matrix import Source
 
 log = logging.getLogger(__name__)
@@ -49,7 +48,7 @@ def evaluate_signal(
         tables = {
             "enrichment": _report_enrichment(comparison, promoters, differences, findings),
             "contrast": contrast.table(comparison),
-            "probes": _report_tests(comparison, contrast, statistics, findings, threads),
+            "probes": _report_tests(comparison, contrast, statistics, findings),
         }
         findings.report_failures("n_failed_signal", contrast.sets[ALL])
         return findings.evaluation(comparison.ordinary & contrast.sets[ALL][:, np.newaxis], **tables)
@@ -146,11 +145,7 @@ def _report_enrichment(
 
 
 def _report_tests(
-    comparison: Comparison,
-    contrast: Contrast,
-    statistics: _Statistics,
-    findings: Findings,
-    threads: int | None,
+    comparison: Comparison, contrast: Contrast, statistics: _Statistics, findings: Findings
 ) -> pd.DataFrame:
     """Uses up `statistics`, to make room for the results."""
     designed, validates = np.flatnonzero(comparison.probes.design), VALIDATION in contrast.sets
@@ -166,7 +161,7 @@ def _report_tests(
             columns |= {"validation_t": again.t.astype(np.float32), "validation_p_value": again.p_value}
         return columns
 
-    results = list(map_in_threads(test_method, range(len(comparison.names)), threads=threads))
+    results = [test_method(method) for method in range(len(comparison.names))]
     untested = np.array([np.isnan(found.get("validation_t", 0) + found["t"]).all() for found in results])
     if untested.any():
         names = ", ".join(np.array(comparison.names)[untested])
