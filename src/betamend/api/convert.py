@@ -26,6 +26,7 @@ if TYPE_CHECKING:
 PathName = str | PathLike[str]
 
 _RECORD = "betamend"  # the key of the provenance in `uns` and in `attrs`
+_PROBES_AT_ONCE = 256
 _LAYERS = {METH: "meth", UNMETH: "unmeth"}
 
 
@@ -67,7 +68,7 @@ def _from_data_frame(table: pd.DataFrame, manifest: PathName | None) -> Matrix:
     if table.columns.astype(str).str.match(r"cg\d{6}").any():
         raise BetamendError(f"{name}: its columns are probe IDs, but must be samples; transpose it")
     try:
-        beta = table.to_numpy(np.float32, na_value=np.nan).T
+        beta = _by_sample(table.to_numpy(np.float32, na_value=np.nan))
     except (TypeError, ValueError) as error:
         raise BetamendError(
             f"{name}: {error}; probe IDs belong in the index, and samples in columns"
@@ -84,6 +85,16 @@ def _from_data_frame(table: pd.DataFrame, manifest: PathName | None) -> Matrix:
             find_pairs(probes, PairOptions.pick(provenance.steps[-1].options)).members
         )
     return Matrix(name, obs, Probes(var), provenance, {BETA: beta})
+
+
+def _by_sample(by_probe: Floats) -> Floats:
+    """Turn once, in pieces that fit the processor's cache; gathering each sample alone is far slower."""
+    if by_probe.T.flags.c_contiguous:
+        return by_probe.T
+    turned = np.empty(by_probe.T.shape, np.float32)
+    for start in range(0, len(by_probe), _PROBES_AT_ONCE):
+        turned[:, start : start + _PROBES_AT_ONCE] = by_probe[start : start + _PROBES_AT_ONCE].T
+    return turned
 
 
 def _from_anndata(data: "AnnData", manifest: PathName | None) -> Matrix:
