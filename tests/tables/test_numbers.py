@@ -6,7 +6,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from betamend.formats.tables.cells import Cells, NotANumberError, number_in
-from betamend.formats.tables.fractions import read_even_rows
+from betamend.formats.tables.decimals import read_even_rows
 from betamend.formats.tables.lines import Lines
 
 
@@ -23,6 +23,14 @@ def test_every_fraction_of_six_decimals():
 @pytest.mark.parametrize("form", ["{:.9f}", "{:.14f}", "{:.15g}", "{!r}", "{:.22f}", "{:.30f}"])
 def test_long_fractions_of_every_size(form):
     texts = [form.format(value) for value in (10 ** np.random.default_rng(1).uniform(-4, 0, 50_000)).tolist()]
+    np.testing.assert_array_equal(read(texts), np.array(list(map(float, texts)), np.float32))
+
+
+@pytest.mark.parametrize("form", ["{:.0f}", "{:.2f}", "{:.5g}", "{:.7f}", "{!r}", "{:.3e}"])
+def test_signals_percentages_and_m_values(form):
+    random = np.random.default_rng(3)
+    values = random.choice([-1, 1], 50_000) * 10 ** random.uniform(-2, 5.5, 50_000)
+    texts = [*map(form.format, values.tolist()), "123456789", "-1234567", "5.", "-0"]
     np.testing.assert_array_equal(read(texts), np.array(list(map(float, texts)), np.float32))
 
 
@@ -47,11 +55,13 @@ def test_uneven_rows_are_left_to_the_general_reader(cell):
     assert read_even_rows(Lines(f"a\t0.12345\t0.12345\nb\t{cell}\t0.12345\n".encode()), b"\t", 2) is None
 
 
-@pytest.mark.parametrize("neighbour", ["0.5", "0.123456789", "0.12345678901234567", "1234"])
+@pytest.mark.parametrize(
+    "neighbour", ["0.5", "0.123456789", "0.12345678901234567", "1234", "-1.2345678901234567"]
+)
 @settings(derandomize=True, max_examples=300, deadline=None)
 @given(
     st.text("0123456789.,-+eENA/:_ x", max_size=12)
-    | st.from_regex(r"0\.[0-9]{0,24}[-:e/ ]?[0-9]?", fullmatch=True)
+    | st.from_regex(r"(0|-?[0-9]{0,9})[-./ ]?\.?[0-9]{0,24}[-:e/ ]?[0-9]?", fullmatch=True)
     | st.floats(width=32).map(repr)
 )
 def test_any_cell_is_read_as_by_itself(neighbour, text):

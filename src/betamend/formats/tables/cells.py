@@ -9,7 +9,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from betamend.formats.tables.fractions import FIRST_BYTES, WORD, Words, read_fractions
+from betamend.formats.tables.decimals import FIRST_BYTES, WORD, Words, read_decimals
 from betamend.formats.tables.lines import Lines
 from betamend.frame import Floats, Indices, Mask
 
@@ -65,14 +65,13 @@ class Cells:
         text = self.lines.text if self.separator == b"," else self.lines.text.replace(b",", b".")
         words, starts, lengths = Words(text), self.starts.reshape(-1), self.lengths.reshape(-1)
         trial = slice(None, None, len(self.starts) // 4 + 1), wanted
-        if (np.frombuffer(text, np.uint8)[self.starts[trial]] == ord("0")).mean() > 0.5:
-            values, unread = read_fractions(words, starts, lengths, int(self.lengths[trial].max()))
-            rest = np.flatnonzero(unread.reshape(self.starts.shape) & wanted)
-            if self._fill_in(values, rest, words, most_distinct=len(values) // 50 + 20):
-                return values.reshape(self.starts.shape)
-        values = self._parse_with_polars(text)
-        rest = np.flatnonzero(np.isnan(values).reshape(self.starts.shape) & wanted)
-        self._fill_in(values, rest, words, most_distinct=len(values))
+        zeros = np.frombuffer(text, np.uint8)[self.starts[trial]] == ord("0")
+        values, unread = read_decimals(
+            words, starts, lengths, longest=self.lengths[trial].max(), fractions=zeros.mean() > 0.8
+        )
+        if not self._fill_in(values, unread, wanted, words, most_distinct=len(values) // 50 + 20):
+            values = self._parse_with_polars(text)
+            self._fill_in(values, np.isnan(values), wanted, words, most_distinct=len(values))
         return values.reshape(self.starts.shape)
 
     def _parse_with_polars(self, text: bytes) -> Floats:
@@ -88,16 +87,19 @@ class Cells:
             ignore_errors=True,
             encoding="utf8-lossy",
         )
-        return column.to_series().to_numpy(writable=True)
+        return column.to_series().fill_null(np.nan).to_numpy(writable=True)
 
-    def _fill_in(self, values: Floats, cells: Indices, text: Words, *, most_distinct: int) -> bool:
-        """Read these cells one by one, unless too many differ. Most are the same few marks for missing."""
+    def _fill_in(
+        self, values: Floats, unread: Mask, wanted: Mask, text: Words, *, most_distinct: int
+    ) -> bool:
+        """Read the other cells one by one, unless too many differ. Most are a few marks for missing."""
+        cells = np.flatnonzero(unread.reshape(self.starts.shape) & wanted)
         (words,), lengths = text.at(self.starts.take(cells), 1), self.lengths.take(cells)
         keys = (words & FIRST_BYTES.take(lengths, mode="clip")) | (lengths.astype(np.uint64) << 56)
         keys = np.where(lengths < WORD, keys, ~cells.astype(np.uint64))
-        _, firsts, which = np.unique(keys, return_index=True, return_inverse=True)
-        if len(firsts) > most_distinct:
+        if np.count_nonzero(np.diff(np.sort(keys))) > most_distinct:
             return False
+        _, firsts, which = np.unique(keys, return_index=True, return_inverse=True)
         places = [divmod(cell, self.starts.shape[1]) for cell in cells[firsts].tolist()]
         numbers = [number_in(self.at(*place)) for place in places]
         if None in numbers:

@@ -12,7 +12,7 @@ from betamend.errors import BetamendError
 from betamend.formats.results import as_plain_text
 from betamend.formats.tables.cells import Cells, NotANumberError
 from betamend.formats.tables.columns import SIGNAL_ROLES, Columns, Role, assign_columns
-from betamend.formats.tables.fractions import read_even_rows
+from betamend.formats.tables.decimals import read_even_rows
 from betamend.formats.tables.geo import describe_samples
 from betamend.formats.tables.header import SERIES_MATRIX, TABLE_END, Head, read_head
 from betamend.formats.tables.lines import Lines

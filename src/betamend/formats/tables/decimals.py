@@ -1,4 +1,4 @@
-"""Read fractions such as `0.12345`, of which most beta tables consist, by arithmetic on their bytes.
+"""Read plain decimals such as `0.12345`, of which most tables consist, by arithmetic on their bytes.
 
 Eight characters fit one 64-bit word, so NumPy handles them per operation: several times as fast as a parser.
 """
@@ -16,6 +16,8 @@ FIRST_BYTES = np.array([(1 << 8 * count) - 1 for count in range(WORD + 1)], "<u8
 _MOST_WORDS = 3
 # For each word of a cell, by the cell's length: the bytes that belong to it.
 _OWN_BYTES = [np.pad(FIRST_BYTES, (number * WORD, 0)) for number in range(_MOST_WORDS)]
+# By the number of characters before the point, and then again for negative numbers.
+_DIVISORS = np.outer([1, -1], 10.0 ** np.arange(WORD - 1, -1, -1)).astype(np.float32)
 
 
 class Words:
@@ -37,29 +39,53 @@ class Words:
         return words[:-1]
 
 
-def read_fractions(text: Words, starts: Indices, lengths: Indices, usual_length: int) -> tuple[Floats, Mask]:
-    """The values of these cells, and which are not read: those that are no fractions or unusually long."""
-    n_words = min(max(-(-usual_length // WORD), 1), _MOST_WORDS)
-    unread, digits = (lengths > n_words * WORD) | (lengths == 0), []
-    for number, word in enumerate(text.at(starts, n_words)):
-        lowest, highest = (b"00000000", b"99999999") if number else (b"0.000000", b"0.999999")
+def read_decimals(
+    text: Words, starts: Indices, lengths: Indices, *, longest: int, fractions: bool
+) -> tuple[Floats, Mask]:
+    """The values of these cells, and which are not read.
+
+    Cells are read up to about the `longest` length. Reading only `fractions`, from 0 to below 1, is quicker.
+    """
+    words = text.at(starts, min(max(-(-longest // WORD), 1), _MOST_WORDS))
+    unread = (lengths > len(words) * WORD) | (lengths == 0)
+    divisor: Floats | float = 1e6
+    for number, word in enumerate(words):
+        lowest, highest = (b"0.000000", b"0.999999") if fractions and not number else (b"0" * 8, b"9" * 8)
+        own = _OWN_BYTES[number].take(lengths, mode="clip")
         word ^= _word(lowest)
-        word &= _OWN_BYTES[number].take(lengths, mode="clip")
+        word &= own
+        if not (fractions or number):
+            divisor = _remove_sign_and_point(word, own, unread)
         unread |= _exceeds(word, _word(lowest) ^ _word(highest))
-        digits.append(_join_digits(word))
-    return _fraction_of(digits), unread
+    return _quotient(list(map(_join_digits, words)), divisor), unread
 
 
-def _fraction_of(digits: list[Array]) -> Floats:
-    """Up to 14 decimals, both sides of the division are exact, so it rounds as a parser would."""
+def _remove_sign_and_point(digits: Array, own: Array, unread: Mask) -> Floats:
+    """Leave the first word's digits alone, and return what they must be divided by."""
+    minus, dot = (ord(character) ^ ord("0") for character in "-.")
+    negative = digits.astype(np.uint8) == minus
+    digits ^= negative.view(np.uint8) * minus
+    # A point has a bit that no digit has. A whole number's point stands just past its end.
+    marks = ((digits | ~own) >> 4) & 0x0101010101010101
+    point = marks & -marks
+    digits ^= (point * dot) & own
+    n_before = np.bitwise_count(point - 1) >> 3
+    unread |= (digits & (point * 0xFF)).astype(bool) | (n_before <= negative) | (n_before == WORD)
+    digits += (digits & (point - 1)) * 0xFF  # moves those before the point up by a byte
+    divisors: Floats = _DIVISORS.take(n_before + negative.view(np.uint8) * WORD, mode="clip")
+    return divisors
+
+
+def _quotient(digits: list[Array], divisor: Floats | float) -> Floats:
+    """Up to two words, both sides of the division are exact, so it rounds as a parser would."""
     values: Floats = np.empty(len(digits[0]), np.float32)
     if len(digits) == 1:
-        return np.divide(digits[0], 1e6, out=values, dtype=np.float32)
+        return np.divide(digits[0], divisor, out=values, dtype=np.float32)
     whole = digits[0] * 1e8
     whole += digits[1]
     if len(digits) > 2:
         whole += digits[2] * 1e-8
-    return np.divide(whole, 1e14, out=values)
+    return np.divide(whole, divisor * np.float64(1e8), out=values)
 
 
 def read_even_rows(lines: Lines, separator: bytes, n_values: int) -> tuple[bytes, Floats] | None:
