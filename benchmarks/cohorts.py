@@ -33,6 +33,7 @@ Recipes = dict[str, Recipe | str]
 _COMMON: Recipes = {
     "probes": Recipe("manifest-import {manifest} -o {out}/probes.h5", "probes.h5"),
     "rcp": Recipe("rcp-normalize {raw} -o {out}/rcp.h5ad", "rcp.h5ad"),
+    "table_corrected": Recipe("matrix-export {rcp} -o {out}/betas.tsv", "betas.tsv"),
     "batches": Recipe("matrix-split {raw} --batch-size {batch_size} -o {out}"),
     "bias": Recipe("evaluate-bias {raw} {rcp} -o {out}"),
     "replicates": Recipe("evaluate-replicates {raw} {rcp} -o {out}"),

@@ -3,6 +3,7 @@
 _OUT = "--threads {threads} -o {out}/result"
 _RUN = "--manifest {probes} --samples {sheet} --threads {threads} --outdir {out}"
 _IDATS = "--manifest {idat_probes} " + _OUT + ".h5ad"
+_API = "{python} -m benchmarks.through_api "
 
 JOBS = {
     "copy": "dd if={raw} of={out}/copy bs=4194304",  # the floor: read and write the matrix's bytes
@@ -18,6 +19,7 @@ JOBS = {
     "idat-gz": "idat-import {idats_gz} " + _IDATS,
     "read": "matrix-import {table} --manifest {probes} " + _OUT + ".h5ad",
     "read-gz": "matrix-import {table_gz} --manifest {probes} " + _OUT + ".h5ad",
+    "read-corrected": "matrix-import {table_corrected} --manifest {probes} " + _OUT + ".h5ad",
     "write": "matrix-export {five_decimals} " + _OUT + ".tsv",
     "write-gz": "matrix-export {five_decimals} " + _OUT + ".tsv.gz",
     "write-corrected": "matrix-export {rcp} " + _OUT + ".tsv",
@@ -31,6 +33,11 @@ JOBS = {
     "merge": "matrix-merge {batches}/*.h5ad " + _OUT + ".h5ad",
     "run": "betamend run {table} " + _RUN,
     "run-idats": "betamend run {idats_gz} --manifest {idat_probes} --threads {threads} --outdir {out}",
-    "api-rcp": "{python} -m benchmarks.through_api rcp {raw} {out}/result.h5ad {threads}",
-    "api-bmiq": "{python} -m benchmarks.through_api bmiq {raw} {out}/result.h5ad {threads}",
+    "nextflow": "NXF_CACHE_DIR={out}/cache nextflow -q -log {out}/log run . -work-dir {out}/work "
+    "--input {table} --manifest {probes} --samples {sheet} --outdir {out}/results",
+    "api-rcp": _API + "rcp {threads} {raw} {out}/result.h5ad",
+    "api-bmiq": _API + "bmiq {threads} {raw} {out}/result.h5ad",
+    "api-read": _API + "read {threads} {table} {probes}",
+    "api-write": _API + "write {threads} {five_decimals} {out}/result.tsv",
+    "api-bias": _API + "bias {threads} {raw} {rcp}",
 }

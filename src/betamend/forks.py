@@ -13,6 +13,7 @@ import signal
 import socket
 import sys
 import threading
+import warnings
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import ExitStack, suppress
 from itertools import cycle
@@ -48,7 +49,10 @@ class _Fork:
         # Only the parent answers an interrupt, since it has output to remove.
         unblocked = signal.pthread_sigmask(signal.SIG_BLOCK, {signal.SIGINT, signal.SIGTERM})
         try:
-            if not (pid := os.fork()):
+            # Python 3.12 warns of the idle threads of polars, which the copy does not use.
+            with warnings.catch_warnings(action="ignore", category=DeprecationWarning):
+                pid = os.fork()
+            if not pid:
                 self._serve_and_exit(results, to_parent)
             running.callback(_end, pid)
         finally:

@@ -104,6 +104,8 @@ def _from_anndata(data: "AnnData", manifest: PathName | None) -> Matrix:
     }
     if any(array is None or hasattr(array, "toarray") for array in arrays.values()):
         raise BetamendError(f"{name}: X is absent or sparse, where absent values read as 0; make it dense")
+    if not data.isbacked:  # a lazy array may read from a connection, which forked processes cannot share
+        arrays = {key: np.asarray(array) for key, array in arrays.items()}
     var, provenance = Frame.from_pandas(data.var), Provenance.from_scalars(data.uns.get(_RECORD, {}), name)
     if manifest or "design" not in var:
         var, provenance = _annotate(var, provenance, manifest, name)

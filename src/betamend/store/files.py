@@ -25,8 +25,9 @@ def open_hdf5(path: Path, expected: str) -> Iterator[h5py.File]:
         raise BetamendError(f"{path}: this is not {expected}")
     # No locks: many cluster file systems lack them, and finished files are never changed.
     # No chunk cache: it would only copy uncompressed chunks once more.
+    # This driver reads by pread, so forked processes can share the open file.
     with naming_damage(path):
-        file = h5py.File(path, "r", locking=False, rdcc_nbytes=0)
+        file = h5py.File(path, "r", driver="sec2", locking=False, rdcc_nbytes=0)
     with file:
         yield file
 

@@ -9,11 +9,11 @@ from pathlib import Path
 from typing import TypeVar
 
 import numpy as np
-import pandas as pd
 
 from betamend.errors import BetamendError, NotApplicableError, UsageError, some_of
 from betamend.formats.sheet import join_sheet, read_sheet
 from betamend.frame import Array, Floats, Frame, Indices, Labels, Mask, is_text
+from betamend.names import positions, refuse_repeats
 from betamend.options.evaluation import ReplicateOptions
 from betamend.options.methods import RAW
 from betamend.parallel import default_threads, map_in_order, with_progress
@@ -199,20 +199,18 @@ def _match(lists: list[Array], matrices: list[Matrix], kind: str, omissions: lis
     """Where the names that all lists share lie in each of them."""
     if all(np.array_equal(names, lists[0]) for names in lists[1:]):
         return [np.arange(len(lists[0]))] * len(lists)
-    indexes = [pd.Index(names.tolist(), dtype=object) for names in lists]
-    shared = indexes[0]
-    for index, matrix in zip(indexes, matrices, strict=True):
-        if not index.is_unique:
-            raise BetamendError(f"{matrix.name}: repeated {kind} names; each {kind} needs its own")
-        if (shared := shared[shared.isin(index)]).empty:
+    shared = lists[0]
+    for names, matrix in zip(lists, matrices, strict=True):
+        refuse_repeats(names, kind, matrix.name)
+        if not len(shared := shared[positions(shared, names) >= 0]):
             raise BetamendError(
                 f"{matrix.name}: has no {kind} in common with the matrices before it; "
                 "an evaluation compares corrections of one study"
             )
-    if lacking := dict.fromkeys(name for index in indexes for name in index[~index.isin(shared)]):
+    if lacking := dict.fromkeys(name for names in lists for name in names[positions(names, shared) < 0]):
         omissions.append(f"{kind}s that not every matrix has are left out: {some_of(lacking, len(lacking))}")
         log.warning("%s", omissions[-1])
-    return [index.get_indexer(shared) for index in indexes]
+    return [positions(shared, names) for names in lists]
 
 
 def _is_all(columns: Indices, matrix: Matrix) -> bool:
