@@ -86,6 +86,20 @@ def test_an_interrupt_just_before_the_end_harms_no_earlier_result(finished, tmp_
     assert contents(tmp_path) == earlier
 
 
+def test_an_interrupt_while_an_object_is_freed_is_not_lost(small_study, tmp_path, monkeypatch):
+    class Freed:
+        def __del__(self):
+            signal.raise_signal(signal.SIGTERM)
+
+    def long_work(*_):
+        Freed()
+        time.sleep(20)
+
+    monkeypatch.setattr(Path, "replace", long_work)
+    messages = run_tool("pair-finder", small_study, "-o", tmp_path / "pairs.h5", exits=143)
+    assert_one_clear_error(messages, "interrupted")
+
+
 @pytest.mark.parametrize("writer", WRITERS)
 def test_a_read_only_folder_is_named(writer, small_study, tmp_path, monkeypatch):
     make_folder = os.mkdir

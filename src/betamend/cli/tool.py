@@ -8,9 +8,9 @@ import sys
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, fields
 from pathlib import Path
-from types import FrameType
 from typing import Any, get_args, get_type_hints
 
+from betamend.cli.interrupts import interruptible
 from betamend.errors import BetamendError, NotApplicableError, UsageError
 from betamend.options.base import Options, flag_of
 from betamend.parallel import MOST_DEFAULT_THREADS, default_threads, progress_display
@@ -70,9 +70,9 @@ class Tool:
         log.addHandler(handler)
         log.setLevel(logging.WARNING if args.quiet else logging.INFO)
         progress_display.set(_progress_bar if sys.stderr.isatty() and not args.quiet else None)
-        previous = signal.signal(signal.SIGTERM, _stop)
         try:
-            self._run_or_skip(args)
+            with interruptible():
+                self._run_or_skip(args)
         except BetamendError as error:
             log.error("%s", error)
             return 2 if isinstance(error, UsageError) else 1
@@ -86,7 +86,6 @@ class Tool:
             log.error("interrupted; unfinished output was removed")
             return 128 + (signal.SIGTERM if interrupt.args else signal.SIGINT)
         finally:
-            signal.signal(signal.SIGTERM, previous)
             log.removeHandler(handler)
         return 0
 
@@ -162,10 +161,6 @@ def _limit_library_threads(threads: int) -> None:
     """Libraries read these when first imported. Samples are what runs in parallel, so BLAS needs no pool."""
     os.environ["POLARS_MAX_THREADS"] = str(threads)
     os.environ["OPENBLAS_NUM_THREADS"] = "1"
-
-
-def _stop(number: int, frame: FrameType | None) -> None:
-    raise KeyboardInterrupt(number)
 
 
 def _progress_bar(items: Iterable[Any], label: str, total: int | None) -> Iterable[Any]:

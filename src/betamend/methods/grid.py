@@ -14,6 +14,7 @@ import numpy as np
 from betamend.frame import Floats, Indices
 from betamend.methods.scale import beta_of, inner_range
 
+_PIECE = 65_536
 _FRACTION_BITS = 15
 _FRACTION_MASK = (1 << _FRACTION_BITS) - 1
 _OPEN_INTERVAL = np.finfo(np.float32).tiny, np.nextafter(np.float32(1), np.float32(0))
@@ -35,41 +36,55 @@ class Histogram:
         return Histogram(self.beta[start:stop], self.counts[start:stop])
 
 
-class Cells:
-    """Positive float32 values, placed in the cells from that of `lowest` to that of `highest`.
+class Grid:
+    """The cells from that of `lowest` to that of `highest`. Missing values get one more cell, the last."""
 
-    Missing values get one more cell, the last.
-    """
-
-    def __init__(self, values: Floats, lowest: float, highest: float) -> None:
-        first, last = np.array([lowest, highest], np.float32).view(np.uint32) >> _FRACTION_BITS
-        edge_bits = np.arange(first, last + 2, dtype=np.uint32) << _FRACTION_BITS
+    def __init__(self, lowest: float, highest: float) -> None:
+        self._first, last = np.array([lowest, highest], np.float32).view(np.uint32) >> _FRACTION_BITS
+        edge_bits = np.arange(self._first, last + 2, dtype=np.uint32) << _FRACTION_BITS
         self.edges: Floats = edge_bits.view(np.float32).astype(np.float64)
-        self._bits = values.view(np.uint32)
-        cells = self._bits >> _FRACTION_BITS
-        cells -= first
-        self.index: Indices = cells.clip(np.uint32(0), last - first + 1, out=cells).astype(np.intp)
 
-    def interpolate(self, table: Floats) -> Floats:
-        """Read a table of values at the edges, which ends in NaN, as float32. Rounding keeps its order."""
-        table = table.astype(np.float32)
-        result = (self._bits & _FRACTION_MASK).view(np.int32).astype(np.float32)
-        result *= (np.diff(table) / np.float32(1 << _FRACTION_BITS)).take(self.index, mode="wrap")
-        result += table.take(self.index, mode="wrap")  # all are in range, and this mode checks fastest
-        return result
+    def cells_of(self, values: Floats) -> Indices:
+        """For positive float32 values on the grid, or NaN."""
+        cells = values.view(np.uint32) >> _FRACTION_BITS
+        cells -= self._first
+        return cells.clip(np.uint32(0), np.uint32(len(self.edges) - 1), out=cells).astype(np.intp)
+
+
+class Table:
+    """Values at the edges of a grid, and then NaN."""
+
+    def __init__(self, heights: Floats) -> None:
+        self._heights = heights.astype(np.float32)
+        self._rises = np.diff(self._heights) / np.float32(1 << _FRACTION_BITS)
+
+    def interpolate(self, values: Floats, cells: Indices, out: Floats) -> None:
+        """In float32, whose rounding here keeps the table's order."""
+        out[:] = values.view(np.int32) & _FRACTION_MASK
+        out *= self._rises.take(cells, mode="wrap")  # all are in range, and this mode checks fastest
+        out += self._heights.take(cells, mode="wrap")
+
+
+def pieces(n_values: int) -> list[slice]:
+    """Ranges whose intermediate results stay in a core's own cache, which other jobs cannot crowd."""
+    return [slice(start, start + _PIECE) for start in range(0, n_values, _PIECE)]
 
 
 class GriddedValues:
     """One sample's beta values of one probe type. An exact 0 or 1 counts as the nearest value inside."""
 
     def __init__(self, beta: Floats) -> None:
+        self._beta = beta.astype(np.float32, copy=False)
         self.low, self.high = inner_range(beta)
-        self._cells = Cells(self._odds(beta), *self._odds(np.array([self.low, self.high])))
+        self._ends = np.array([self.low, self.high], np.float32).clip(_OPEN_INTERVAL[0])
+        self._grid = Grid(*self._odds(self._ends))
 
     def histogram(self) -> Histogram:
-        edges = self._cells.edges
-        counts = np.bincount(self._cells.index, minlength=len(edges))[:-1]
-        occupied = np.flatnonzero(counts)
+        edges = self._grid.edges
+        counts = np.zeros(len(edges), np.intp)
+        for piece in pieces(len(self._beta)):
+            counts += np.bincount(self._grid.cells_of(self._odds(self._beta[piece])), minlength=len(edges))
+        occupied = np.flatnonzero(counts[:-1])
         centres = (edges[occupied] + edges[occupied + 1]) / 2
         return Histogram(centres / (1 + centres), counts[occupied].astype(np.float64))
 
@@ -78,11 +93,14 @@ class GriddedValues:
 
         The result is float32, lies inside (0, 1) and never decreases in beta, not even by rounding.
         """
-        table = np.maximum.accumulate(beta_of(m_map(np.log2(self._cells.edges))))
-        return self._cells.interpolate(np.append(table.clip(*_OPEN_INTERVAL), np.nan))
+        heights = np.maximum.accumulate(beta_of(m_map(np.log2(self._grid.edges))))
+        table, result = Table(np.append(heights.clip(*_OPEN_INTERVAL), np.nan)), np.empty_like(self._beta)
+        for piece in pieces(len(result)):
+            odds = self._odds(self._beta[piece])
+            table.interpolate(odds, self._grid.cells_of(odds), result[piece])
+        return result
 
     def _odds(self, beta: Floats) -> Floats:
-        lowest, highest = (max(end, float(_OPEN_INTERVAL[0])) for end in (self.low, self.high))
-        odds = beta.astype(np.float32, copy=False).clip(lowest, highest)
+        odds: Floats = beta.clip(*self._ends)
         odds /= 1 - odds
         return odds

@@ -1,6 +1,8 @@
 """What RCP and PQM share: a sample's paired values, the checks of their premise, and RCP's line."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
@@ -24,12 +26,20 @@ _MORE_PAIRS = "allow a larger --max-distance, or use BMIQ"
 class PairedFit:
     """RCP's line, type I m = intercept + slope * type II m, and the values behind it."""
 
-    type1_m: Floats  # pair by pair, with NaN for missing
-    type2_m: Floats
+    type1: Floats  # beta values, pair by pair, with NaN for missing
+    type2: Floats
     intercept: float
     slope: float
     correlation: float
     n_pairs: int  # with both values
+
+    @cached_property
+    def type1_m(self) -> Floats:
+        return m_of(self.type1).astype(np.float64)
+
+    @cached_property
+    def type2_m(self) -> Floats:
+        return m_of(self.type2).astype(np.float64)
 
     def line(self, m: Floats) -> Floats:
         return self.intercept + self.slope * m
@@ -69,9 +79,8 @@ def fit_pairs(sample: Sample, type2: GriddedValues, pairs: Pairs, options: Paire
             f"neighbouring probes do not agree (correlation {correlation:.2f}, below {_LOWEST_CORRELATION}), "
             "as on a failed array; a control DNA is exempt if the sample sheet gives its expected_level"
         )
-    m1, m2 = m_of(beta1), m_of(beta2)
     levels = np.arange(1, options.quantiles + 1) / (options.quantiles + 1)
-    quantiles1, quantiles2 = quantiles(m1, levels), quantiles(m2, levels)
+    quantiles1, quantiles2 = quantiles(beta1, levels, m_of), quantiles(beta2, levels, m_of)
     centred = quantiles2 - quantiles2.mean()
     slope = float(centred @ quantiles1 / (centred @ centred)) if np.ptp(quantiles2) else np.nan
     if not _PLAUSIBLE_SLOPES[0] <= slope <= _PLAUSIBLE_SLOPES[1]:
@@ -80,15 +89,15 @@ def fit_pairs(sample: Sample, type2: GriddedValues, pairs: Pairs, options: Paire
             f"outside {_PLAUSIBLE_SLOPES[0]:g} to {_PLAUSIBLE_SLOPES[1]:g}"
         )
     intercept = float(quantiles1.mean() - slope * quantiles2.mean())
-    return PairedFit(m1.astype(np.float64), m2.astype(np.float64), intercept, slope, correlation, n_pairs)
+    return PairedFit(beta1, beta2, intercept, slope, correlation, n_pairs)
 
 
-def quantiles(values: Floats, levels: Floats) -> Floats:
-    """As `np.nanquantile`, at a tenth of its cost for many levels."""
+def quantiles(values: Floats, levels: Floats, scale: Callable[[Floats], Floats] = np.asarray) -> Floats:
+    """As `np.nanquantile` of the values on a rising `scale`, at a tenth of its cost for many levels."""
     ordered = np.sort(values)
     ordered = ordered[: np.searchsorted(ordered, np.nan)]
     share, below = np.modf(levels * (len(ordered) - 1))
-    lower, upper = (ordered.take(below.astype(np.intp) + step, mode="clip") for step in (0, 1))
+    lower, upper = (scale(ordered.take(below.astype(np.intp) + step, mode="clip")) for step in (0, 1))
     found: Floats = lower + share * (upper - lower)
     return found
 

@@ -11,7 +11,7 @@ import numpy as np
 from betamend.errors import NotApplicableError, SampleError
 from betamend.frame import Array, Floats
 from betamend.methods.correction import Correction, Sample, Setting
-from betamend.methods.grid import Cells, Histogram
+from betamend.methods.grid import Grid, Histogram, Table, pieces
 from betamend.methods.scale import beta_of_signals
 from betamend.methods.states import require_three_states
 from betamend.probes import Probes
@@ -24,7 +24,8 @@ _BACKGROUND_QUANTILE = 0.02
 
 # Cells hold signal + 1. Whole numbers up to 511, where ties abound, each lie on the edge of their own cell.
 _BRIGHTEST = 2.0**20  # far past any scanner's 65,535
-_EDGES = Cells(np.ones(1, np.float32), 1, _BRIGHTEST + 1).edges - 1
+_GRID = Grid(1, _BRIGHTEST + 1)
+_EDGES = _GRID.edges - 1
 # Each group has its own run of cells, so that one pass counts or maps all probes.
 _TABLE_SHAPE = (3, _GROUPS_PER_DESIGN, len(_EDGES) + 1)
 
@@ -94,15 +95,18 @@ class _Signals:
     """One sample's methylated or unmethylated signals. Negative ones count as 0."""
 
     def __init__(self, signals: Floats, group_start: Array) -> None:
-        self._cells = Cells(signals.clip(0, _BRIGHTEST) + np.float32(1), 1, _BRIGHTEST + 1)
-        self._cells.index += group_start
-        counts = np.bincount(self._cells.index, minlength=prod(_TABLE_SHAPE)).reshape(_TABLE_SHAPE)
+        self._values = signals.clip(0, _BRIGHTEST) + np.float32(1)
+        self._cells = _GRID.cells_of(self._values)
+        self._cells += group_start
+        counts = np.bincount(self._cells, minlength=prod(_TABLE_SHAPE)).reshape(_TABLE_SHAPE)
         self.counts = counts[1:, :, : len(_EDGES) - 1]  # by type, CpG count and cell, without the missing
 
     def normalized(self, subset_size: int, background: float) -> Floats:
-        table = np.full(_TABLE_SHAPE, np.nan, np.float32)
-        table[1:, :, :-1] = _maps(self.counts, subset_size)[:, np.newaxis]
-        result = self._cells.interpolate(table.ravel())
+        heights = np.full(_TABLE_SHAPE, np.nan, np.float32)
+        heights[1:, :, :-1] = _maps(self.counts, subset_size)[:, np.newaxis]
+        table, result = Table(heights.ravel()), np.empty(len(self._values), np.float32)
+        for piece in pieces(len(result)):
+            table.interpolate(self._values[piece], self._cells[piece], result[piece])
         result[result <= 0] = background
         return result
 

@@ -9,6 +9,7 @@ from pathlib import Path
 import h5py
 
 from betamend.errors import BetamendError
+from betamend.frame import Floats
 
 FORMAT_VERSION = 1
 
@@ -41,6 +42,14 @@ def naming_damage(path: Path | str) -> Iterator[None]:
         raise BetamendError(
             f"{path}: the file is damaged or incomplete ({error}); copy or make it again"
         ) from error
+
+
+def transfer(dataset: h5py.Dataset, corner: tuple[int, int], block: Floats, *, write: bool) -> None:
+    """Read or write a float32 `block` at this corner. h5py's indexing is slower, and clears memory first."""
+    # No h5py object may be freed during the call: Python would drop an interrupt that came meanwhile.
+    in_memory, in_file = h5py.h5s.create_simple(block.shape), dataset.id.get_space()
+    in_file.select_hyperslab(corner, block.shape)
+    (dataset.id.write if write else dataset.id.read)(in_memory, in_file, block, h5py.h5t.NATIVE_FLOAT)
 
 
 def check_format_version(version: int, path: Path | str) -> None:

@@ -14,7 +14,7 @@ from betamend.frame import Floats, Frame
 from betamend.names import refuse_repeats
 from betamend.probes import Probes
 from betamend.store.elements import read_frame, read_scalars
-from betamend.store.files import naming_damage, open_hdf5
+from betamend.store.files import naming_damage, open_hdf5, transfer
 from betamend.store.provenance import Provenance
 
 BETA, METH, UNMETH = "X", "layers/meth", "layers/unmeth"
@@ -61,8 +61,10 @@ class Matrix:
         if isinstance(array, np.ndarray):
             block = np.array(array[rows, columns], np.float32, order="C")
         else:
+            down, across = range(self.n_samples)[rows], range(len(self.probes))[columns]
+            block = np.empty((len(down), len(across)), np.float32)
             with naming_damage(self.name):
-                block = array[rows, columns].astype(np.float32, copy=False)
+                transfer(array, (down.start, across.start), block, write=False)
         if key == BETA and (np.fmin.reduce(block, None) < 0 or np.fmax.reduce(block, None) > 1):
             row, column = np.argwhere((block < 0) | (block > 1))[0]
             sample, probe = self.obs.index[rows][row], self.probes.ids[columns][column]

@@ -10,7 +10,7 @@ import numpy as np
 from betamend.frame import Floats, Frame
 from betamend.staging import staged_file
 from betamend.store.elements import create_group, mark, write_frame, write_scalars
-from betamend.store.files import create_hdf5
+from betamend.store.files import create_hdf5, transfer
 from betamend.store.matrix import BETA
 from betamend.store.provenance import Provenance
 
@@ -34,7 +34,7 @@ class MatrixWriter:
     def write_sample(self, row: int, values: Floats, key: str = BETA) -> None:
         if key not in self._datasets:
             self._create(key, len(values), chunk=_even_chunk(len(values)))
-        self._datasets[key][row : row + 1, : len(values)] = values[np.newaxis]
+        self._write(key, (row, 0), values[np.newaxis])
 
     def write_block(self, row: int, column: int, block: Floats, key: str, *, more_probes: bool) -> None:
         """Write samples x probes with this corner, for sources whose size is not known in advance.
@@ -47,7 +47,7 @@ class MatrixWriter:
             self._create(key, 0, chunk=CHUNK_WHILE_GROWING if more_probes else _even_chunk(width))
         dataset = self._datasets[key]
         dataset.resize(np.maximum(dataset.shape, (row + height, column + width)))
-        dataset[row : row + height, column : column + width] = block
+        self._write(key, (row, column), block)
 
     def read_back(self, row: int, n_probes: int, key: str) -> Floats:
         """The start of a sample that has been written."""
@@ -59,6 +59,9 @@ class MatrixWriter:
         write_frame(self._file, "obs", obs)
         write_frame(self._file, "var", var)
         write_scalars(self._file["uns"], "betamend", provenance.to_scalars())
+
+    def _write(self, key: str, corner: tuple[int, int], block: Floats) -> None:
+        transfer(self._datasets[key], corner, np.ascontiguousarray(block, np.float32), write=True)
 
     def _create(self, key: str, n_probes: int, *, chunk: int) -> None:
         self._datasets[key] = self._file.create_dataset(
