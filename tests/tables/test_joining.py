@@ -5,6 +5,7 @@ import resource
 import numpy as np
 import pandas as pd
 import pytest
+from openpyxl.chart import BarChart
 
 pytestmark = pytest.mark.usefixtures("any_block_size")
 
@@ -159,6 +160,7 @@ def test_a_workbook_with_samples_on_two_sheets_is_refused(betas, importer, tmp_p
             betas[["A", "B"]].to_excel(workbook, sheet_name="plate 1")
             second.to_excel(workbook, sheet_name="more")
             pd.DataFrame().to_excel(workbook, sheet_name="empty")
+            workbook.book.create_chartsheet("chart").add_chart(BarChart())
         return tmp_path / "study.xlsx"
 
     assert "'more' has values for probes too" in importer.refusal(write(betas[["C"]]))

@@ -61,7 +61,7 @@ def read_decimals(
 
 
 def _remove_sign_and_point(digits: Array, own: Array, unread: Mask) -> Floats:
-    """Leave the first word's digits alone, and return what they must be divided by."""
+    """Leave only digits in the first word, and return what they must be divided by."""
     minus, dot = (ord(character) ^ ord("0") for character in "-.")
     negative = digits.astype(np.uint8) == minus
     digits ^= negative.view(np.uint8) * minus
