@@ -76,7 +76,7 @@ def importer(tmp_path, manifest):
 
 @pytest.fixture(params=["whole", "in_pieces"])
 def any_block_size(request, monkeypatch):
-    """Makes small tables take the paths of large ones: many blocks and buffers."""
+    """Makes small tables take the paths of large ones: many blocks, buffers and strips."""
     if request.param == "in_pieces":
         monkeypatch.setattr("betamend.formats.tables.reading._BLOCK_BYTES", 101)
         monkeypatch.setattr("betamend.formats.tables.parquet._CELLS_AT_ONCE", 30)
@@ -85,3 +85,4 @@ def any_block_size(request, monkeypatch):
         monkeypatch.setattr("betamend.operations.export._LONGEST_ROW_GROUP", 7)
         monkeypatch.setattr("betamend.operations.export._SAMPLES_PER_READ", 2)
         monkeypatch.setattr("betamend.store.assembly._BUFFERED_CELLS", 50)
+        monkeypatch.setattr("betamend.store.assembly._STRIP_SAMPLES", 2)

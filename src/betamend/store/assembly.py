@@ -12,6 +12,7 @@ from betamend.store.writer import CHUNK_WHILE_GROWING, MatrixWriter
 Values = Mapping[str, Floats]  # samples x probes, under the matrix's keys
 
 _BUFFERED_CELLS = 80 << 20
+_STRIP_SAMPLES = 128  # written at once; a partly filled buffer is copied on the way
 
 
 @dataclass(frozen=True)
@@ -91,7 +92,9 @@ class Assembly:
         self, rows: Sequence[int], column: int, buffers: Values, filled: int, *, more_probes: bool
     ) -> None:
         for key, buffer in buffers.items():
-            self._write(rows, column, buffer[:, :filled], key, more_probes=more_probes)
+            for first in range(0, len(rows), _STRIP_SAMPLES):
+                strip = slice(first, first + _STRIP_SAMPLES)
+                self._write(rows[strip], column, buffer[strip, :filled], key, more_probes=more_probes)
 
     def _write(self, rows: Sequence[int], column: int, block: Floats, key: str, *, more_probes: bool) -> None:
         starts = [0, *(np.flatnonzero(np.diff(rows) != 1) + 1).tolist()]
