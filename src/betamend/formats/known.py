@@ -8,7 +8,7 @@ import numpy as np
 from betamend.errors import BetamendError, some_of
 from betamend.formats.spelling import fraction_in, is_missing, spelling
 from betamend.formats.text import find_header, read_all, read_rows
-from betamend.frame import Array, Floats, as_text
+from betamend.frame import Array, Floats, Indices, as_text
 from betamend.names import positions
 
 MOST_BYTES = 16 << 20
@@ -23,19 +23,20 @@ class KnownValues:
     probes: list[str]
     beta: Floats
 
-    def check_names(self, samples: Array, probes: Array) -> None:
-        """Refuse a table that has no value for a study with these samples and methylation probes."""
-        found = []
+    def locate(self, samples: Array, probes: Array) -> list[Indices]:
+        """Each row's place among a study's samples and among its probes, or -1. Refuses another study's."""
+        places = []
         for kind, names, present in (("samples", self.samples, samples), ("probes", self.probes, probes)):
-            found.append(positions(as_text(names), present) >= 0)
-            if not found[-1].any():
+            places.append(positions(as_text(names), present))
+            if (places[-1] < 0).all():
                 absent = dict.fromkeys(names)
                 raise BetamendError(
                     f"{self.path}: the matrices lack the {kind} {some_of(absent, len(absent))}; "
                     f"use their names, such as {present[0]!r}"
                 )
-        if not np.all(found, axis=0).any():
+        if (np.minimum(*places) < 0).all():
             raise BetamendError(f"{self.path}: no row names both a sample and a probe that the matrices have")
+        return places
 
 
 def read_known(path: Path) -> KnownValues:

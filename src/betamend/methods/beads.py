@@ -39,9 +39,11 @@ class BeadMap:
         if addresses.min() < 0 or (np.diff(np.sort(addresses)) == 0).any():
             raise SampleError("the IDAT files are damaged: bead addresses are negative or repeated")
         is_type2, color = probes.labels("design").equals("II"), probes.labels("color")
-        a = self._find(probes["address_a"])
+        wanted = np.concatenate([probes["address_a"], probes["address_b"][~is_type2], controls["address"]])
+        places = np.where(wanted > 0, positions(wanted, addresses), -1)
+        a, b_of_type1, found = np.split(places, [len(probes), len(wanted) - len(controls)])
         b = a.copy()
-        b[~is_type2] = self._find(probes["address_b"][~is_type2])
+        b[~is_type2] = b_of_type1
         present = (a >= 0) & (b >= 0) & (is_type2 | (color.codes >= 0))
         a, b = np.maximum(a, 0), np.maximum(b, 0)
         self.absent = np.flatnonzero(~present)
@@ -65,7 +67,7 @@ class BeadMap:
         self.type1_beads = tuple(
             self._beads[(fitted & (self.kind == channel))[self._probe_of_bead]] for channel in (GREEN, RED)
         )
-        found, kinds = self._find(controls["address"]), controls.labels("type")
+        kinds = controls.labels("type")
         self._controls = {name: found[(found >= 0) & kinds.equals(name)] for name in kinds.names}
         self.n_listed = len(self._beads) + int((found >= 0).sum())  # bead types that the manifest explains
 
@@ -85,7 +87,3 @@ class BeadMap:
     def probes_at(self, flags: Mask) -> Indices:
         """The probes that have a flagged bead type, some of them twice."""
         return self._probe_of_bead[flags.take(self._beads, mode="clip")]
-
-    def _find(self, wanted: Array) -> Indices:
-        """Positions in the scan, and -1 where it lacks the address."""
-        return np.where(wanted > 0, positions(wanted, self.addresses), -1)

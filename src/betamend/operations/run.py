@@ -12,7 +12,6 @@ from betamend.formats.known import read_known
 from betamend.operations.correct import correct
 from betamend.operations.evaluation.every import evaluate_all
 from betamend.operations.export import export
-from betamend.operations.imports.idats import holds_idats
 from betamend.operations.imports.study import StudyInputs, import_study
 from betamend.operations.pairs import pairs_of
 from betamend.operations.report import write_report
@@ -52,7 +51,7 @@ def run_study(
         raw = written(RAW)
         _name_unused_options(inputs, options, raw)
         if known:
-            known.check_names(raw.obs.index, raw.probes.ids[raw.probes.design > 0])
+            known.locate(raw.obs.index, raw.probes.ids[raw.probes.design > 0])
         skipped = _correct(raw, staged, options, threads)
         corrected = [written(method.name) for method in options.job.chosen if method.tool not in skipped]
         matrices = [raw, *corrected]
@@ -99,20 +98,20 @@ def _name_unused_options(inputs: StudyInputs, options: StudyOptions, raw: Matrix
     """`run` takes the options of every import, but only one import happens."""
     unused: list[Options]
     flags = []
-    if any(path.suffix == ".h5ad" for path in inputs.paths):
-        source, unused = "an imported matrix", [options.tables, options.idats, options.detection]
+    if inputs.kind == "an imported matrix":
+        unused = [options.tables, options.idats, options.detection]
         flags = ["--manifest"] if inputs.manifest else []
-    elif holds_idats(inputs.paths):
-        source, unused = "IDATs", [options.tables]
+    elif inputs.kind == "IDATs":
+        unused = [options.tables]
     else:
-        source, unused = "tables", [options.idats]
+        unused = [options.idats]
         if raw.has_signals and options.idats.preprocess == "noob":
             log.info("noob needs IDATs, so these signals get no correction of background or dye bias")
     flags += [
         flag_of(f.name) for group in unused for f in fields(group) if getattr(group, f.name) != f.default
     ]
     if flags:
-        log.warning("no effect on %s: %s", source, ", ".join(flags))
+        log.warning("no effect on %s: %s", inputs.kind, ", ".join(flags))
 
 
 def _sheet_to_reread(inputs: StudyInputs) -> Path | None:
@@ -120,7 +119,7 @@ def _sheet_to_reread(inputs: StudyInputs) -> Path | None:
     if inputs.sheet:
         return inputs.sheet if inputs.sheet.is_file() else None
     others = (path for path in inputs.paths if path.is_file() and not is_idat_name(path.name))
-    return next(others, None) if holds_idats(inputs.paths) else None
+    return next(others, None) if inputs.kind == "IDATs" else None
 
 
 def _correct(raw: Matrix, staged: Path, options: StudyOptions, threads: int | None) -> dict[str, str]:

@@ -12,10 +12,9 @@ import pandas as pd
 from betamend.errors import NotApplicableError, some_of
 from betamend.formats.known import read_known
 from betamend.formats.results import Evaluation
-from betamend.frame import Floats, Indices, as_text
+from betamend.frame import Floats, Indices
 from betamend.metrics.moments import mean_by
 from betamend.metrics.shape import mode_of
-from betamend.names import positions
 from betamend.operations.evaluation.comparison import DEFAULT_REPLICATES, Comparison, open_comparison
 from betamend.operations.evaluation.findings import DESIGNS, Findings
 from betamend.operations.evaluation.long_tables import long_table
@@ -74,12 +73,7 @@ def _locate(path: Path | None, comparison: Comparison, findings: Findings) -> _K
         findings.note(_ERRORS, "needs a table of known values, given by --known")
         return _Known(np.empty(0, np.intp), np.empty(0, np.intp), np.empty(0))
     table, designed = read_known(path), np.flatnonzero(comparison.probes.design)
-    ids = comparison.probes.ids[designed]
-    table.check_names(comparison.obs.index, ids)
-    samples, probes = (
-        positions(as_text(table.samples), comparison.obs.index),
-        positions(as_text(table.probes), ids),
-    )
+    samples, probes = table.locate(comparison.obs.index, comparison.probes.ids[designed])
     for kind, names, places in (("samples", table.samples, samples), ("probes", table.probes, probes)):
         if absent := dict.fromkeys(compress(names, places < 0)):
             findings.note(_ERRORS, f"the matrices lack the {kind} {some_of(absent, len(absent))}", warn=True)

@@ -2,7 +2,9 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
+from typing import Literal
 
 from betamend.errors import UsageError
 from betamend.operations.batches import merge
@@ -22,15 +24,21 @@ class StudyInputs:
     sheet: Path | None = None
     known: Path | None = None
 
+    @cached_property
+    def kind(self) -> Literal["an imported matrix", "IDATs", "tables"]:
+        if any(path.suffix == ".h5ad" for path in self.paths):
+            return "an imported matrix"
+        return "IDATs" if holds_idats(self.paths) else "tables"
+
     def files(self) -> list[Path]:
         others = paths_of([self.meth, self.unmeth, self.sheet, self.known])
         return [*self.paths, *others, *manifest_files(self.manifest)]
 
 
 def import_study(inputs: StudyInputs, output: Path, options: StudyOptions, *, threads: int | None) -> None:
-    if any(path.suffix == ".h5ad" for path in inputs.paths):
+    if inputs.kind == "an imported matrix":
         merge(inputs.paths, output, sheet=inputs.sheet, threads=threads)
-    elif not holds_idats(inputs.paths):
+    elif inputs.kind == "tables":
         import_tables(
             inputs.paths,
             output,
