@@ -14,9 +14,10 @@ import socket
 import sys
 import threading
 import warnings
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Generator, Iterable, Sequence
 from contextlib import ExitStack, suppress
-from itertools import cycle
+from contextvars import ContextVar
+from itertools import cycle, islice
 from typing import Any, TypeVar
 
 Item = TypeVar("Item")
@@ -24,6 +25,7 @@ Result = TypeVar("Result")
 
 _LARGEST_RESULT = 32 << 20  # thrice an EPICv2 array with its signals; unused pages cost no memory
 _YOUR_TURN = b"."
+_in_fork = ContextVar("in_fork", default=False)
 
 
 def can_fork() -> bool:
@@ -31,12 +33,22 @@ def can_fork() -> bool:
     return sys.platform == "linux" and threading.active_count() == 1
 
 
-def map_in_forks(work: Callable[[Item], Result], items: Sequence[Item], n_forks: int) -> Iterator[Result]:
-    """A copy that fails only stops. Its items are then done here, where an error has its traceback."""
+def leave_fork() -> None:
+    """Call before using polars, whose threads a copy has lost. The parent then takes the work back."""
+    if _in_fork.get():
+        os._exit(0)
+
+
+def map_in_forks(
+    work: Callable[[Item], Result], items: Sequence[Item], n_forks: int
+) -> Generator[Result, None, None]:
+    """The results up to the first that a copy fails to give, for whatever reason."""
     with ExitStack() as running:
         forks = [_Fork(map(work, items[first::n_forks]), running) for first in range(n_forks)]
-        for item, fork in zip(items, cycle(forks)):
-            yield from fork.next_result() or [work(item)]
+        for fork in islice(cycle(forks), len(items)):
+            if not (found := fork.next_result()):
+                return
+            yield found.pop()
 
 
 class _Fork:
@@ -70,6 +82,7 @@ class _Fork:
 
     def _serve_and_exit(self, results: Iterable[object], to_parent: socket.socket) -> None:
         try:
+            _in_fork.set(True)
             self._to_child.close()
             gc.freeze()  # the parent's files must not be closed from here
             for result in results:

@@ -2,8 +2,9 @@
 
 import os
 from collections import deque
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import closing
 from contextvars import ContextVar
 from functools import cache
 from pathlib import Path
@@ -37,23 +38,35 @@ def with_progress(items: Iterable[Item], label: str, total: int | None = None) -
 
 def map_in_order(
     work: Callable[[Item], Result], items: Sequence[Item], *, threads: int | None
-) -> Iterator[Result]:
+) -> Generator[Result, None, None]:
     """As `map_in_threads`, but in forked processes where that is safe, since they do not hinder each other.
 
-    `work` must therefore return all that it finds, and must not call polars, whose threads a fork loses.
+    `work` must therefore return all that it finds, and be safe to repeat: from the first item that fails in a
+    fork, the rest are done here, where an error has its traceback. If it writes, close the results before
+    the file, which ends the workers.
     """
-    _keep_freed_arrays()
-    workers = min(threads or default_threads(), len(items))
+    keep_freed_arrays()
+    workers, done = min(threads or default_threads(), len(items)), 0
     if workers > 1 and can_fork():
-        return map_in_forks(work, items, workers)
-    return map_in_threads(work, items, threads=max(workers, 1))
+        with closing(map_in_forks(work, items, workers)) as results:
+            for result in results:
+                done += 1
+                yield result
+    yield from map_in_threads(work, items[done:], threads=max(workers, 1))
+
+
+def do_each(work: Callable[[int], object], count: int, label: str, *, threads: int | None) -> None:
+    """For work on numbered items that leaves its results in files."""
+    with closing(map_in_order(work, range(count), threads=threads)) as done:
+        for _ in with_progress(done, label, count):
+            pass
 
 
 def map_in_threads(
     work: Callable[[Item], Result], items: Iterable[Item], *, threads: int | None
 ) -> Iterator[Result]:
     """Like `map`, with only a few more items under way than there are threads."""
-    _keep_freed_arrays()
+    keep_freed_arrays()
     threads = threads or default_threads()
     if threads == 1:
         yield from map(work, items)
@@ -72,7 +85,7 @@ def map_in_threads(
 
 
 @cache
-def _keep_freed_arrays() -> None:
+def keep_freed_arrays() -> None:
     """Make glibc reuse array-sized blocks, since faulting in fresh pages costs more than the arithmetic.
 
     Freeing one large block raises its mmap and trim thresholds to that size (see mallopt(3)).

@@ -137,7 +137,7 @@ def test_mutated_tables_are_read_or_refused_cleanly(betas, save, caplog):
     for trial in range(900):
         path = save(mutated(seeds[trial % len(seeds)], random))
         with suppress(BetamendError), open_table(path, expected=None, samples_in_rows=False) as table:
-            for block in (read() for read in table.readers):
+            for block in table.map_blocks(lambda block: block, 1):
                 assert {part.shape for part in block.values.values()} == {
                     (len(block.samples), len(block.probes))
                 }

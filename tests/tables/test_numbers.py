@@ -6,7 +6,6 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from betamend.formats.tables.cells import Cells, NotANumberError, number_in
-from betamend.formats.tables.decimals import read_even_rows
 from betamend.formats.tables.lines import Lines
 
 
@@ -37,22 +36,6 @@ def test_signals_percentages_and_m_values(form):
 def test_the_shortest_text_of_a_float32_reads_back_as_it():
     values = (10 ** np.random.default_rng(2).uniform(-7, 0, 200_000)).astype(np.float32)
     np.testing.assert_array_equal(read(map(np.format_float_positional, values)), values)
-
-
-def test_every_value_of_five_decimals_in_even_rows():
-    texts = [*(f"{n / 1e5:.5f}" for n in range(100_001)), "NA"]
-    lines = "".join(f"p{n}\t{texts[n]}\t{texts[n + 1]}\n" for n in range(0, len(texts), 2))
-    names, values = read_even_rows(Lines(lines.encode()), b"\t", 2)
-
-    assert names.split()[-1] == b"p100000"
-    np.testing.assert_array_equal(values.ravel(), np.array([*map(float, texts[:-1]), np.nan], np.float32))
-
-
-@pytest.mark.parametrize(
-    "cell", ["0.1234", "0.123456", "1.00001", "-.12345", "0.1\t345", "0:12345", "NaN", ""]
-)
-def test_uneven_rows_are_left_to_the_general_reader(cell):
-    assert read_even_rows(Lines(f"a\t0.12345\t0.12345\nb\t{cell}\t0.12345\n".encode()), b"\t", 2) is None
 
 
 @pytest.mark.parametrize(

@@ -30,16 +30,23 @@ def read_blocks(path: Path, *, most_bytes: int, size: int = 4 << 20) -> Generato
             if total > most_bytes:
                 raise BetamendError(f"{path}: holds more than the limit of {most_bytes >> 20:,} MB of text")
             piece, after_return = piece.removeprefix(b"\n") if after_return else piece, piece.endswith(b"\r")
-            if b"\r" in piece:
-                piece = piece.replace(b"\r\n", b"\n").replace(b"\r", b"\n")
+            piece = with_line_feeds(piece)
             if end := piece.rfind(b"\n") + 1:
                 yield b"".join((rest, memoryview(piece)[:end]))
                 rest.clear()
             rest += piece[end:]
-            if len(rest) > LONGEST_LINE:
-                raise BetamendError(f"{path}: a line is longer than the limit of {LONGEST_LINE >> 20} MB")
+            refuse_long_line(len(rest), path)
         if rest:
             yield bytes(rest)
+
+
+def with_line_feeds(text: bytes) -> bytes:
+    return text.replace(b"\r\n", b"\n").replace(b"\r", b"\n") if b"\r" in text else text
+
+
+def refuse_long_line(length: int, path: Path) -> None:
+    if length > LONGEST_LINE:
+        raise BetamendError(f"{path}: a line is longer than the limit of {LONGEST_LINE >> 20} MB")
 
 
 def read_all(path: Path, *, most_bytes: int) -> bytes:

@@ -15,6 +15,7 @@ from betamend.errors import BetamendError, some_of
 
 LARGEST_WORKBOOK = 256 << 20  # of inflated XML, all of which is held in memory
 
+_GZIP, _ZIP = b"\x1f\x8b", b"PK\x03\x04"
 _TEXT_SUFFIXES = (".csv", ".tsv", ".txt")
 _ROW_OF_VALUES = re.compile(rb"(?m)^cg\d+\w*\t[\d.]+(\t|$)")
 _DAMAGE: tuple[Any, ...] = (EOFError, igzip.BadGzipFile, isal_zlib.error, zipfile.BadZipFile, zlib.error)
@@ -27,6 +28,18 @@ _UNSUPPORTED = {
 }
 
 
+def magic_of(path: Path) -> bytes:
+    """The first bytes of a file, and none of a pipe, which can be read only once."""
+    if not path.is_file():
+        return b""
+    with path.open("rb") as file:
+        return file.read(8)
+
+
+def is_plain_file(path: Path) -> bool:
+    return path.is_file() and not magic_of(path).startswith((_GZIP, _ZIP))
+
+
 @contextmanager
 def open_unpacked(path: Path) -> Iterator[IO[bytes]]:
     """A stream of the file's content. A workbook's first sheet comes as tab-separated text."""
@@ -36,10 +49,10 @@ def open_unpacked(path: Path) -> Iterator[IO[bytes]]:
             if start.startswith(magic):
                 raise BetamendError(f"{path}: this file {problem}")
         try:
-            if start.startswith(b"\x1f\x8b"):
+            if start.startswith(_GZIP):
                 with igzip.open(file, "rb") as inflated:  # type: ignore[no-untyped-call]
                     yield cast(IO[bytes], inflated)
-            elif start.startswith(b"PK\x03\x04"):
+            elif start.startswith(_ZIP):
                 with zipfile.ZipFile(file) as archive, _open_member(archive, path) as member:
                     yield member
             else:

@@ -9,6 +9,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from betamend.forks import leave_fork
 from betamend.formats.tables.decimals import FIRST_BYTES, WORD, Words, read_decimals
 from betamend.formats.tables.lines import Lines
 from betamend.frame import Floats, Indices, Mask
@@ -25,7 +26,26 @@ def number_in(cell: str) -> float | None:
 
 
 class NotANumberError(Exception):
-    """Its arguments are the cell's row and column in the block."""
+    """Its arguments say which cell: its row and column in a block, or its place in a list."""
+
+
+def read_distinct(
+    text: bytes, words: Words, starts: Indices, lengths: Indices, *, most: int
+) -> Floats | None:
+    """Read cells one by one, unless over `most` differ. Usually they are a few marks for missing."""
+    keys = (words.at(starts, 1)[0] & FIRST_BYTES.take(lengths, mode="clip")) | (
+        lengths.astype(np.uint64) << 56
+    )
+    keys = np.where(lengths < WORD, keys, ~starts.astype(np.uint64))
+    if np.count_nonzero(np.diff(np.sort(keys))) > most:
+        return None
+    _, firsts, which = np.unique(keys, return_index=True, return_inverse=True)
+    spans = zip(starts[firsts].tolist(), lengths[firsts].tolist(), strict=True)
+    numbers = [number_in(text[start : start + length].decode(errors="replace")) for start, length in spans]
+    if None in numbers:
+        raise NotANumberError(firsts[[number is None for number in numbers]].min())
+    with np.errstate(over="ignore"):
+        return np.array(numbers, np.float32)[which]
 
 
 @dataclass(frozen=True)
@@ -76,6 +96,7 @@ class Cells:
 
     def _parse_with_polars(self, text: bytes) -> Floats:
         """All cells as one column, with NaN for whatever is no number."""
+        leave_fork()
         import polars as pl
 
         column = pl.read_csv(
@@ -92,18 +113,12 @@ class Cells:
     def _fill_in(
         self, values: Floats, unread: Mask, wanted: Mask, text: Words, *, most_distinct: int
     ) -> bool:
-        """Read the other cells one by one, unless too many differ. Most are a few marks for missing."""
         cells = np.flatnonzero(unread.reshape(self.starts.shape) & wanted)
-        (words,), lengths = text.at(self.starts.take(cells), 1), self.lengths.take(cells)
-        keys = (words & FIRST_BYTES.take(lengths, mode="clip")) | (lengths.astype(np.uint64) << 56)
-        keys = np.where(lengths < WORD, keys, ~cells.astype(np.uint64))
-        if np.count_nonzero(np.diff(np.sort(keys))) > most_distinct:
-            return False
-        _, firsts, which = np.unique(keys, return_index=True, return_inverse=True)
-        places = [divmod(cell, self.starts.shape[1]) for cell in cells[firsts].tolist()]
-        numbers = [number_in(self.at(*place)) for place in places]
-        if None in numbers:
-            raise NotANumberError(*min(p for p, n in zip(places, numbers, strict=True) if n is None))
-        with np.errstate(over="ignore"):
-            values[cells] = np.array(numbers, np.float64)[which]
-        return True
+        starts, lengths = self.starts.take(cells), self.lengths.take(cells)
+        try:
+            numbers = read_distinct(self.lines.text, text, starts, lengths, most=most_distinct)
+        except NotANumberError as error:
+            raise NotANumberError(*divmod(int(cells[error.args[0]]), self.starts.shape[1])) from None
+        if numbers is not None:
+            values[cells] = numbers
+        return numbers is not None

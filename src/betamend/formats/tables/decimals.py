@@ -7,11 +7,19 @@ from itertools import pairwise
 
 import numpy as np
 
-from betamend.formats.tables.lines import Lines
 from betamend.frame import Array, Floats, Indices, Mask
+
+
+def word_of(characters: bytes) -> int:
+    return int.from_bytes(characters, "little")
+
 
 WORD = 8
 FIRST_BYTES = np.array([(1 << 8 * count) - 1 for count in range(WORD + 1)], "<u8")
+# Among `Words`: the point of a fraction, and the limits of its bytes without that, and of any digits.
+POINT, _FRACTION, _DIGITS = (
+    word_of(b"0" * 8) ^ word_of(text) for text in (b"0.000000", b"00999999", b"9" * 8)
+)
 
 _MOST_WORDS = 3
 # For each word of a cell, by the cell's length: the bytes that belong to it.
@@ -21,17 +29,22 @@ _DIVISORS = np.outer([1, -1], 10.0 ** np.arange(WORD - 1, -1, -1)).astype(np.flo
 
 
 class Words:
-    """A text, from which words can be read at any byte."""
+    """A text whose digits are turned into the bytes 0 to 9, and from which words can be read at any byte."""
 
     def __init__(self, text: bytes) -> None:
-        padded = text + bytes(WORD * (_MOST_WORDS + 1))
-        self._aligned = np.frombuffer(padded, "<u8", len(padded) // WORD)
+        self.aligned = np.empty(len(text) // WORD + _MOST_WORDS + 1, "<u8")
+        self.aligned[len(text) // WORD :] = 0
+        np.bitwise_xor(np.frombuffer(text, np.uint8), ord("0"), out=self.aligned.view(np.uint8)[: len(text)])
+
+    def equal(self, character: bytes) -> Mask:
+        found: Mask = self.aligned.view(np.uint8) == ord(character) ^ ord("0")
+        return found
 
     def at(self, starts: Indices, count: int) -> list[Array]:
         """`count` words from each start. Joining aligned ones is twice as fast as reading unaligned ones."""
         index, bits = starts >> 3, (starts << 3).view(np.uint64)
         bits &= 63
-        words = [self._aligned[step:].take(index, mode="wrap") for step in range(count + 1)]
+        words = [self.aligned[step:].take(index, mode="wrap") for step in range(count + 1)]
         following_bits = np.subtract(64, bits, out=index.view(np.uint64))
         for word, following in pairwise(words):
             word >>= bits
@@ -50,14 +63,14 @@ def read_decimals(
     unread = (lengths > len(words) * WORD) | (lengths == 0)
     divisor: Floats | float = 1e6
     for number, word in enumerate(words):
-        lowest, highest = (b"0.000000", b"0.999999") if fractions and not number else (b"0" * 8, b"9" * 8)
+        if has_point := fractions and not number:
+            word ^= POINT
         own = _OWN_BYTES[number].take(lengths, mode="clip")
-        word ^= _word(lowest)
         word &= own
         if not (fractions or number):
             divisor = _remove_sign_and_point(word, own, unread)
-        unread |= _exceeds(word, _word(lowest) ^ _word(highest))
-    return _quotient(list(map(_join_digits, words)), divisor), unread
+        unread |= _exceeds(word, _FRACTION if has_point else _DIGITS)
+    return _quotient(list(map(join_digits, words)), divisor), unread
 
 
 def _remove_sign_and_point(digits: Array, own: Array, unread: Mask) -> Floats:
@@ -88,39 +101,6 @@ def _quotient(digits: list[Array], divisor: Floats | float) -> Floats:
     return np.divide(whole, divisor * np.float64(1e8), out=values)
 
 
-def read_even_rows(lines: Lines, separator: bytes, n_values: int) -> tuple[bytes, Floats] | None:
-    """Read lines of a name and values with five decimals or `NA`, whose cells need not be searched for.
-
-    Returns the names, each followed by a line feed, and the values; None if any line is of another form.
-    """
-    size = WORD * n_values
-    first_line = lines.text[: lines.text.find(b"\n")].replace(b"N", b"NNNNNN")
-    if len(first_line.partition(separator)[2]) != size - 1:
-        return None
-    lines = lines.replace(b"N", b"NNNNNN")  # as wide as a number
-    starts, lengths = lines.sizes.cumsum() - lines.sizes, lines.sizes - size - 1
-    if lengths.min() < 1:
-        return None
-    names = lines.pieces(starts, lengths)
-    if separator in names or b"N" in names or b"#" in names:
-        return None
-    rows = np.ndarray(len(lines.text) - size, f"V{size}", lines.text, strides=(1,))
-    words = rows[starts + lengths].view("<u8")
-    zero = _word(separator + b"0.00000")
-    words ^= zero
-    odd = np.flatnonzero(_exceeds(words, zero ^ _word(separator + b"0.99999")))
-    missing, one = (words[odd] ^ zero == _word(separator + cell) for cell in (b"NNNNNNA", b"1.00000"))
-    if not (missing | one).all():
-        return None
-    values = np.divide(_join_digits(words), 1e5, dtype=np.float32)
-    values[odd] = np.where(missing, np.nan, 1)
-    return names, values.reshape(-1, n_values)
-
-
-def _word(characters: bytes) -> int:
-    return int.from_bytes(characters, "little")
-
-
 def _exceeds(words: Array, limits: int) -> Mask:
     """Whether any byte is above its limit: adding 127 less the limit then sets that byte's top bit."""
     flags = words + (0x7F7F7F7F7F7F7F7F - limits)
@@ -129,10 +109,11 @@ def _exceeds(words: Array, limits: int) -> Mask:
     return flags.astype(bool)
 
 
-def _join_digits(words: Array) -> Array:
+def join_digits(words: Array) -> Array:
     """Each word's eight digits as one number. A multiplication joins neighbours: 2 digits, then 4, then 8."""
-    for bits, factor in ((8, 10), (16, 100), (32, 10_000)):
+    for bits, factor in ((8, 10), (16, 100)):
         lanes = words.view(f"<u{bits // 4}")
         lanes *= (factor << bits) + 1
         lanes >>= bits
-    return words.astype(np.int32)
+    words *= (10_000 << 32) + 1
+    return words.view("<i4")[1::2]

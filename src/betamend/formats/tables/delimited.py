@@ -1,61 +1,35 @@
 """Read a table of values from delimited text, in blocks of lines."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass
 from functools import partial
 from itertools import chain
 from pathlib import Path
 
-import numpy as np
-
 from betamend.errors import BetamendError
-from betamend.formats.results import as_plain_text
-from betamend.formats.tables.cells import Cells, NotANumberError
+from betamend.forks import Result
+from betamend.formats.spans import Span, spans_below
 from betamend.formats.tables.columns import SIGNAL_ROLES, Columns, Role, assign_columns
-from betamend.formats.tables.decimals import read_even_rows
 from betamend.formats.tables.geo import describe_samples
 from betamend.formats.tables.header import SERIES_MATRIX, TABLE_END, Head, read_head
 from betamend.formats.tables.lines import Lines
-from betamend.formats.tables.table import Block, Table, select
-from betamend.formats.text import decode, split_cells
-from betamend.frame import Floats
+from betamend.formats.tables.rows import RowParser, as_typed
+from betamend.formats.tables.table import Block, Table
+from betamend.parallel import map_in_order, map_in_threads
 
 
 def read_delimited(
-    path: Path, blocks: Iterator[bytes], *, expected: Role | None, samples_in_rows: bool
+    path: Path, texts: Iterator[bytes], *, block_bytes: int, expected: Role | None, samples_in_rows: bool
 ) -> Table:
-    head = read_head(blocks, path)
-    names = list(map(_as_typed, head.names))
+    head = read_head(texts, path)
+    names = list(map(as_typed, head.names))
     columns = assign_columns(path, names, head.rows, expected=expected, samples_in_rows=samples_in_rows)
     _refuse_grouped_digits(path, head, columns)
-    body = _Body(path, head, columns)
-    readers = (partial(body.parse, rows, line) for rows, line in _row_blocks(path, head, blocks))
+    body = _Body(path, head, RowParser(path, head, columns), texts, block_bytes)
     samples = [] if columns.samples_in_rows else columns.names
     described = describe_samples(head.preamble, head.separator, samples)
-    return Table(path, head.layout, columns, samples, readers, *described)
-
-
-def _as_typed(name: str) -> str:
-    """Take off the apostrophe that keeps a name such as `=1+1` from being a formula."""
-    return name[1:] if as_plain_text(name[1:]) == name else name
-
-
-def _row_blocks(path: Path, head: Head, blocks: Iterator[bytes]) -> Iterator[tuple[Lines, int]]:
-    """The table's rows in blocks, each with the number of its first line."""
-    line = len(head.preamble) + 1
-    for text in chain([head.rest], blocks):
-        if (b"!" in text or b"[" in text) and (end := TABLE_END.search(b"\n" + text)):
-            yield Lines(text[: end.start()]), line
-            for _ in blocks:  # a gzip file's checksum is at its end
-                pass
-            return
-        lines = Lines(text + b"\n" if text and not text.endswith(b"\n") else text)
-        yield lines, line
-        line += len(lines.sizes)
-    if head.layout == SERIES_MATRIX:
-        raise BetamendError(
-            f"{path}: the file is cut short: it ends without '!series_matrix_table_end'; download it again"
-        )
+    return Table(path, head.layout, columns, samples, body.map, *described)
 
 
 def _refuse_grouped_digits(path: Path, head: Head, columns: Columns) -> None:
@@ -70,100 +44,54 @@ def _refuse_grouped_digits(path: Path, head: Head, columns: Columns) -> None:
         )
 
 
-def _without_quotes(rows: Lines) -> Lines:
-    """Nothing if a quote stands for itself. A quoted separator shows later, as a cell too many."""
-    if b'"' not in rows.text:
-        return rows
-    parts = rows.text.split(b'"')
-    return Lines(b"".join(parts) if all(parts[1:-1]) else b"")
-
-
-def _place(line: int, column: int) -> str:
-    return f"line {line}, column {column + 1}"
-
-
+@dataclass(frozen=True)
 class _Body:
-    """Turns blocks of rows into values."""
+    """The rows below the head. Workers read a large plain file by themselves, and are fed any other."""
 
-    def __init__(self, path: Path, head: Head, columns: Columns) -> None:
-        self._path, self._head, self._columns = path, head, columns
-        self._of = {role: np.array(places) for role, places in columns.of.items()}
-        self._wanted = np.isin(np.arange(len(head.names)), np.concatenate(list(self._of.values())))
-        self._n_named = max(column for column, name in enumerate(head.names) if name) + 1
-        self._separator = head.separator.encode()
-        self._only_values = list(columns.of.values()) == [list(range(1, len(head.names)))]
+    path: Path
+    head: Head
+    parser: RowParser
+    texts: Iterator[bytes]  # what follows the head
+    block_bytes: int
 
-    def parse(self, rows: Lines, first_line: int) -> Block:
-        columns = self._columns
-        plain = _without_quotes(rows)
-        if self._only_values and (even := read_even_rows(plain, self._separator, len(columns.names))):
-            labels = self._labels(even[0], first_line)
-            lines: Sequence[int] = range(first_line, first_line + len(labels))
-            values = dict.fromkeys(columns.of, even[1])
+    def map(self, work: Callable[[Block], Result], threads: int | None) -> Iterator[Result]:
+        parts: Iterator[tuple[list[Result], bool]]
+        if spans := spans_below(self.path, len(self.head.preamble), self.block_bytes):
+            parts = map_in_order(partial(self._map_span, work), spans, threads=threads)
         else:
-            cells, lines = self._split(plain, first_line) or self._split_by_line(rows.text, first_line)
-            labels = self._labels(cells.column(columns.label), first_line)
-            numbers = self._numbers(cells, lines)
-            values = {role: select(numbers, places) for role, places in self._of.items()}
-
-        def place(role: Role, sample: int, probe: int) -> str:
-            row, name = (sample, probe) if columns.samples_in_rows else (probe, sample)
-            return _place(lines[row], columns.of[role][name])
-
-        if columns.samples_in_rows:
-            return Block(labels, columns.names, values, place)
-        return Block(columns.names, labels, {role: part.T for role, part in values.items()}, place)
-
-    def _labels(self, column: bytes, first_line: int) -> list[str]:
-        text = decode(column, self._path, first_line)
-        labels = text.split("\n")[:-1]
-        return [_as_typed(label.strip()) for label in labels] if " " in text or "'" in text else labels
-
-    def _numbers(self, cells: Cells, lines: Sequence[int]) -> Floats:
-        try:
-            return cells.numbers(self._wanted)
-        except NotANumberError as error:
-            row, column = error.args
+            parts = map_in_threads(lambda part: self._map_rows(work, *part), self._stream(), threads=threads)
+        for results, ended in parts:
+            yield from results
+            if ended:
+                for _ in () if spans else self.texts:  # a gzip file's checksum is at its end
+                    pass
+                return
+        if self.head.layout == SERIES_MATRIX:
             raise BetamendError(
-                f"{self._path}: {_place(lines[row], column)} ({cells.at(row, self._columns.label)!r}, "
-                f"{self._head.names[column]!r}): {cells.at(row, column)[:40]!r} is not a number; "
-                "correct it, or write NA if it is missing"
-            ) from None
+                f"{self.path}: the file is cut short: it ends without '!series_matrix_table_end'; "
+                "download it again"
+            )
 
-    def _split(self, rows: Lines, first_line: int) -> tuple[Cells, Sequence[int]] | None:
-        """The cells and each row's line number, if every line is a whole row."""
-        cells = Cells.split(rows, self._separator, len(self._head.names)) if rows.text else None
-        if (
-            cells is None
-            or not cells.lengths[:, self._columns.label].all()
-            or cells.lengths[:, self._n_named :].any()
-            or ord("#") in np.frombuffer(rows.text, np.uint8)[cells.starts[:, 0]]
-        ):
-            return None
-        return cells, range(first_line, first_line + len(cells.starts))
+    def _stream(self) -> Iterator[tuple[list[Lines], int]]:
+        line = len(self.head.preamble) + 1
+        for rows in map(Lines.of, chain([self.head.rest], self.texts)):
+            yield [rows], line
+            line += len(rows.sizes)
 
-    def _split_by_line(self, text: bytes, first_line: int) -> tuple[Cells, Sequence[int]]:
-        rows = dict(self._tidy_rows(text, first_line))
-        tidy = Lines("".join(rows.values()).encode(errors="surrogateescape"))
-        cells = Cells.split(tidy, b"\t", len(self._head.names))
-        assert cells is not None
-        return cells, list(rows)
+    def _map_span(self, work: Callable[[Block], Result], span: Span) -> tuple[list[Result], bool]:
+        try:
+            return self._map_rows(work, map(Lines.of, span.blocks()), 1)
+        except BetamendError:  # only a message makes it worth counting the lines above
+            return self._map_rows(work, map(Lines.of, span.blocks()), span.first_line())
 
-    def _tidy_rows(self, text: bytes, first_line: int) -> Iterator[tuple[int, str]]:
-        """Each row as plain tab-separated text, without empty rows and comments."""
-        width, label = len(self._head.names), self._columns.label
-        for number, line in enumerate(text.decode(errors="surrogateescape").split("\n"), first_line):
-            row = split_cells(line, self._head.separator) if line else []
-            if not any(row) or (row[0].startswith("#") and not (self._columns.samples_in_rows and row[1:])):
-                continue
-            if len(row) < self._n_named or any(row[self._n_named :]):
-                cause = "the file may be cut short" if len(row) < self._n_named else "a name may be missing"
-                raise BetamendError(
-                    f"{self._path}: line {number} has {len(row):,} columns, but the header has "
-                    f"{self._n_named:,}; {cause}, or the line was edited"
-                )
-            if not row[label]:
-                kind = "sample name" if self._columns.samples_in_rows else "probe ID"
-                raise BetamendError(f"{self._path}: line {number}, column {label + 1}: no {kind}; add it")
-            padded = row[: self._n_named] + [""] * (width - self._n_named)
-            yield number, "\t".join(cell.replace("\t", " ") for cell in padded) + "\n"
+    def _map_rows(
+        self, work: Callable[[Block], Result], blocks: Iterable[Lines], line: int
+    ) -> tuple[list[Result], bool]:
+        """The results, and whether a mark ended the table."""
+        results: list[Result] = []
+        for rows in blocks:
+            if rows.any_starts_with(b"![") and (end := TABLE_END.search(b"\n" + rows.text)):
+                return [*results, work(self.parser.parse(Lines(rows.text[: end.start()]), line))], True
+            results.append(work(self.parser.parse(rows, line)))
+            line += len(rows.sizes)
+        return results, False

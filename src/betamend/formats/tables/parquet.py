@@ -2,9 +2,8 @@
 
 import os
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
-from functools import partial
 from itertools import count
 from pathlib import Path
 
@@ -13,10 +12,12 @@ import polars as pl
 from polars.io.plugins import register_io_source
 
 from betamend.errors import BetamendError
+from betamend.forks import Result
 from betamend.formats.tables.columns import Role, assign_columns
 from betamend.formats.tables.table import MOST_PROBES, Block, Table
 from betamend.formats.tables.writing import ID_COLUMN, Rows
 from betamend.frame import Array, Floats
+from betamend.parallel import map_in_threads
 
 _CELLS_AT_ONCE = 8 << 20
 
@@ -59,9 +60,12 @@ def read_parquet(path: Path, *, expected: Role | None, samples_in_rows: bool) ->
             return Block(labels, columns.names[part], {role: v.T for role, v in values.items()}, place)
         return Block(columns.names[part], labels, values, place)
 
-    step = _CELLS_AT_ONCE // (height * len(columns.of)) + 1
-    readers = (partial(read, slice(first, first + step)) for first in range(0, len(columns.names), step))
-    return Table(path, "Parquet table", columns, labels if columns.samples_in_rows else [], readers)
+    def map_blocks(work: Callable[[Block], Result], threads: int | None) -> Iterator[Result]:
+        step = _CELLS_AT_ONCE // (height * len(columns.of)) + 1
+        firsts = range(0, len(columns.names), step)
+        return map_in_threads(lambda first: work(read(slice(first, first + step))), firsts, threads=threads)
+
+    return Table(path, "Parquet table", columns, labels if columns.samples_in_rows else [], map_blocks)
 
 
 def write_parquet(path: Path, samples: Array, blocks: Iterable[Rows], rows_per_block: int) -> None:

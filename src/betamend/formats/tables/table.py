@@ -3,10 +3,12 @@
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
+from typing import Protocol
 
 import numpy as np
 
 from betamend.errors import BetamendError
+from betamend.forks import Result
 from betamend.formats.tables.columns import Columns, Role
 from betamend.frame import Array, Floats, Indices
 
@@ -25,13 +27,18 @@ class Block:
     place: Callable[[Role, int, int], str]  # where in the file a sample's value for a probe stands
 
 
+class BlockMap(Protocol):
+    def __call__(self, work: Callable[[Block], Result], threads: int | None, /) -> Iterator[Result]:
+        """Pass a table's blocks through `work` once, in order and as by `map_in_order`."""
+
+
 @dataclass(frozen=True)
 class Table:
     path: Path
     layout: str  # for the user
     columns: Columns
     samples: list[str]  # of every block, if each brings new probes; empty if each brings new samples
-    readers: Iterator[Callable[[], Block]]  # each can be called on any thread
+    map_blocks: BlockMap
     characteristics: Mapping[str, Array] = field(default_factory=dict)  # text, for each sample
     note: str = ""  # what the table says of its own processing
 

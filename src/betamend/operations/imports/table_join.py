@@ -17,7 +17,7 @@ from betamend.names import refuse_repeats
 from betamend.operations.imports.table_values import Converted, convert, matrix_keys
 from betamend.options.detection import DetectionOptions
 from betamend.options.tables import TableOptions
-from betamend.parallel import map_in_threads, with_progress
+from betamend.parallel import with_progress
 from betamend.samples import OK, STATUS
 from betamend.store.assembly import Assembly, Values
 from betamend.store.matrix import BETA, METH, UNMETH
@@ -135,10 +135,8 @@ class TableJoin:
             )
 
     def _blocks(self, table: Table, detection: DetectionOptions) -> Iterator[Converted]:
-        blocks = map_in_threads(
-            lambda read: convert(read(), table.path, self._options, detection),
-            table.readers,
-            threads=self._threads,
+        blocks = table.map_blocks(
+            lambda block: convert(block, table.path, self._options, detection), self._threads
         )
         like_betas, n_values = True, 0
         for block in with_progress(blocks, table.path.name):

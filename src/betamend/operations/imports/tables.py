@@ -75,5 +75,5 @@ def _count_probes(path: Path, expected: Role | None, options: TableOptions) -> i
     with open_table(path, expected=expected, samples_in_rows=options.samples_in_rows) as table:
         if table.columns.samples_in_rows:
             return len(table.columns.names)
-        counts = (len(read().probes) for read in table.readers)
+        counts = table.map_blocks(lambda block: len(block.probes), 1)
         return sum(counts) if table.samples else next(counts)
