@@ -45,6 +45,7 @@ def tile_matrix(real: Matrix, outdir: Path, n_samples: int, missing: float, *, s
     with create_matrix(
         outdir / ("raw_signals.h5ad" if signals else "raw.h5ad"), n_samples, inputs=[]
     ) as writer:
+        writer.reserve(len(real.probes), real.arrays if signals else [BETA])
         for row, source in enumerate(sources.tolist()):
             draws = Draws(0, "tiling", row)
             values = (_jittered_signals if signals else _jittered_betas)(real, source, draws)

@@ -13,7 +13,7 @@ from typing import Any, get_args, get_type_hints
 from betamend.cli.interrupts import interruptible
 from betamend.errors import BetamendError, NotApplicableError, UsageError
 from betamend.options.base import Options, flag_of
-from betamend.parallel import MOST_DEFAULT_THREADS, default_threads, progress_display
+from betamend.parallel import MOST_DEFAULT_THREADS, default_threads, keep_freed_arrays, progress_display
 from betamend.version import __version__
 
 log = logging.getLogger("betamend")
@@ -66,6 +66,7 @@ class Tool:
     def __call__(self, argv: Sequence[str] | None = None) -> int:
         args = self.parser().parse_args(argv)
         _limit_library_threads(getattr(args, "threads", None) or default_threads())
+        keep_freed_arrays()
         handler = _Messages(self.name)
         log.addHandler(handler)
         log.setLevel(logging.WARNING if args.quiet else logging.INFO)

@@ -6,7 +6,9 @@ import numpy as np
 from scipy.special import digamma, gammaln, polygamma, stdtr
 
 from betamend.frame import Array, Floats, Mask
+from betamend.methods.grid import pieces
 from betamend.metrics.moments import ratio
+from betamend.parallel import map_in_threads
 
 DISCOVERY_FDR = 0.35
 VALIDATION_P = 0.01
@@ -20,14 +22,20 @@ class ModeratedTest:
     p_value: Floats
 
 
-def moderated_t(difference: Floats, sum_of_squares: Floats, n_first: Array, n_second: Array) -> ModeratedTest:
+def moderated_t(
+    difference: Floats, sum_of_squares: Floats, n_first: Array, n_second: Array, *, threads: int | None = 1
+) -> ModeratedTest:
     """Smyth (2004), two-sided. Each probe has its own group sizes; at least one must have a variance."""
     df = np.maximum(n_first - 1, 0) + np.maximum(n_second - 1, 0)
     prior, prior_df = _variance_prior(sum_of_squares[df > 0] / df[df > 0], df[df > 0])
     variance = prior if np.isinf(prior_df) else ratio(sum_of_squares + prior_df * prior, df + prior_df)
     with np.errstate(divide="ignore", invalid="ignore"):  # the difference is missing where a group is empty
         t = ratio(difference, np.sqrt(variance * (1 / n_first + 1 / n_second)))
-    return ModeratedTest(t, 2 * stdtr(np.minimum(df + prior_df, df.sum()), -np.abs(t)))
+    total_df = np.minimum(df + prior_df, df.sum())
+    tails = map_in_threads(
+        lambda part: stdtr(total_df[part], -np.abs(t[part])), pieces(len(t)), threads=threads
+    )
+    return ModeratedTest(t, 2 * np.concatenate(list(tails)))
 
 
 def _variance_prior(variances: Floats, df: Array) -> tuple[float, float]:

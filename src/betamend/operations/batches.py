@@ -11,7 +11,7 @@ from betamend.formats.sheet import join_sheet, read_sheet
 from betamend.frame import Frame
 from betamend.names import refuse_repeats
 from betamend.options.batches import SplitOptions
-from betamend.parallel import map_in_threads, with_progress
+from betamend.parallel import do_each, with_progress
 from betamend.staging import staged_folder
 from betamend.store.matrix import Matrix, Source, open_matrix, paths_of, read_obs
 from betamend.store.writer import MatrixWriter, create_matrix
@@ -28,6 +28,7 @@ def split(source: Path, folder: Path, options: SplitOptions, *, threads: int | N
         for number, start in enumerate(with_progress(starts, "batches", len(starts)), 1):
             rows = range(start, min(start + options.batch_size, matrix.n_samples))
             with create_matrix(staged / f"batch_{number:06d}.h5ad", len(rows), inputs=[]) as writer:
+                writer.reserve(len(matrix.probes), matrix.arrays)
                 _copy_samples(matrix, rows, writer, 0, threads)
                 obs = matrix.obs.take(slice(rows.start, rows.stop))
                 writer.describe(obs, matrix.probes.var, matrix.provenance)
@@ -43,6 +44,7 @@ def merge(
         obs = join_sheet(obs, read_sheet(sheet))
     inputs = paths_of([*sources, sheet])
     with open_matrix(sources[0]) as first, create_matrix(output, len(obs), inputs=inputs) as writer:
+        writer.reserve(len(first.probes), first.arrays)
         written = 0
         batches: list[Source] = [first, *sources[1:]]
         for source in with_progress(batches, "batches", len(batches)):
@@ -55,12 +57,11 @@ def merge(
 
 
 def _copy_samples(matrix: Matrix, rows: range, writer: MatrixWriter, start: int, threads: int | None) -> None:
-    samples = map_in_threads(
-        lambda row: {key: matrix.read_sample(row, key) for key in matrix.arrays}, rows, threads=threads
-    )
-    for row, sample in enumerate(samples, start):
-        for key, values in sample.items():
-            writer.write_sample(row, values, key)
+    def copy(number: int) -> None:
+        for key in matrix.arrays:
+            writer.write_sample(start + number, matrix.read_sample(rows[number], key), key)
+
+    do_each(copy, len(rows), "samples", threads=threads)
 
 
 def _refuse_unlike(batch: Matrix, first: Matrix) -> None:

@@ -2,6 +2,7 @@
 
 import logging
 from collections.abc import Callable, Mapping
+from contextlib import closing
 from dataclasses import dataclass, field, replace
 from importlib import import_module
 from pathlib import Path
@@ -44,13 +45,14 @@ def correct(
     inputs = [*paths_of([source]), *([pairs] if isinstance(pairs, Path) else [])]
     with open_matrix(source) as matrix, create_matrix(output, matrix.n_samples, inputs=inputs) as writer:
         runner = Runner(matrix, method, pairs=pairs, fit=fit, failure=failure)
-        obs = runner.run(writer.write_sample, batch=batch, threads=threads)
+        writer.reserve(len(matrix.probes))
+        obs = runner.run(writer.write_sample, to_file=True, batch=batch, threads=threads)
         writer.describe(obs, runner.var, runner.provenance)
 
 
 @dataclass(frozen=True)
 class _Outcome:
-    beta: Floats
+    beta: Floats | None  # none once it is written
     status: str = OK
     parameters: Mapping[str, float] = field(default_factory=dict)
 
@@ -81,21 +83,32 @@ class Runner:
     def var(self) -> Frame:
         return self._matrix.probes.marking_trained(self._correction.trained_on)
 
-    def run(self, write: Callable[[int, Floats], None], *, batch: bool, threads: int | None) -> Frame:
-        """Pass each corrected sample to `write`, in order, and return `obs` with statuses and fits."""
+    def run(
+        self, write: Callable[[int, Floats], None], *, to_file: bool, batch: bool, threads: int | None
+    ) -> Frame:
+        """Pass each corrected sample to `write`, and return `obs` with statuses and fits.
+
+        Workers write `to_file` by themselves. Memory is the caller's alone, so for that they send the values.
+        """
+
+        def written(row: int, outcome: _Outcome) -> _Outcome:
+            if outcome.beta is not None:
+                write(row, outcome.beta)
+            return replace(outcome, beta=None)
+
         matrix, method = self._matrix, self._method.name
         if unannotated := len(matrix.probes.unannotated):
             log.warning("%s probes were not in the manifest and become missing", f"{unannotated:,}")
         status = []
         fits = {name: np.full(matrix.n_samples, np.nan) for name in self._correction.parameters}
-        outcomes = map_in_order(self._outcome, range(matrix.n_samples), threads=threads)
-        for row, outcome in enumerate(with_progress(outcomes, method, matrix.n_samples)):
-            if outcome.status != OK:
-                self._report_failure(matrix.obs.index[row], outcome.status)
-            write(row, outcome.beta)
-            status.append(outcome.status)
-            for name, value in outcome.parameters.items():
-                fits[name][row] = value
+        work = (lambda row: written(row, self._outcome(row))) if to_file else self._outcome
+        with closing(map_in_order(work, range(matrix.n_samples), threads=threads)) as outcomes:
+            for row, outcome in enumerate(with_progress(outcomes, method, matrix.n_samples)):
+                if outcome.status != OK:
+                    self._report_failure(matrix.obs.index[row], outcome.status)
+                status.append(written(row, outcome).status)
+                for name, value in outcome.parameters.items():
+                    fits[name][row] = value
         obs = matrix.obs.with_columns(
             {STATUS: as_text(status)} | {f"{method}_{name}": values for name, values in fits.items()}
         )

@@ -14,7 +14,7 @@ from betamend.frame import Floats, Frame
 from betamend.methods.collapse import Replicates
 from betamend.methods.scale import inner_range, m_of
 from betamend.options.tables import ExportOptions
-from betamend.parallel import map_in_order, with_progress
+from betamend.parallel import do_each, with_progress
 from betamend.samples import is_ok
 from betamend.staging import staged_file
 from betamend.store.matrix import Matrix, Source, open_matrix, paths_of
@@ -80,14 +80,14 @@ def _collapse(matrix: Matrix, rule: str, scratch: Path, threads: int | None) -> 
     if np.array_equal(replicates.ids, matrix.probes.ids):
         log.info("no probe ID has a replicate suffix, so there is nothing to collapse")
         return matrix
-    samples = map_in_order(
-        lambda row: replicates.collapse(matrix.read_sample(row), rule),
-        range(matrix.n_samples),
-        threads=threads,
-    )
     with create_matrix(scratch, matrix.n_samples, inputs=[]) as writer:
-        for row, beta in enumerate(with_progress(samples, "collapse", matrix.n_samples)):
-            writer.write_sample(row, beta)
+        writer.reserve(len(replicates.ids))
+        do_each(
+            lambda row: writer.write_sample(row, replicates.collapse(matrix.read_sample(row), rule)),
+            matrix.n_samples,
+            "collapse",
+            threads=threads,
+        )
         var = Frame(replicates.ids, matrix.probes.var.take(replicates.first).columns)
         writer.describe(matrix.obs, var, matrix.provenance)
     log.info(

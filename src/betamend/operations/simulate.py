@@ -10,9 +10,9 @@ import numpy as np
 import pandas as pd
 from isal import igzip
 
-from betamend.frame import Floats, Frame, Labels, as_text
+from betamend.frame import Frame, Labels, as_text
 from betamend.options.simulation import SimulationOutputs, StudyDesign
-from betamend.parallel import map_in_order, with_progress
+from betamend.parallel import do_each, map_in_order, with_progress
 from betamend.samples import OK, STATUS
 from betamend.simulation.illumina import Chips
 from betamend.simulation.study import BETA_OFFSET, Study
@@ -91,15 +91,14 @@ class _Files:
     def write_matrix(self, content: Mapping[str, str], path: Path) -> None:
         study = self.study
 
-        def simulate_array(row: int) -> dict[str, Floats]:
+        def write_array(row: int) -> None:
             array = study.measure(row)
-            return {key: getattr(array, field) for key, field in content.items()}
+            for key, field in content.items():
+                writer.write_sample(row, getattr(array, field), key)
 
-        arrays = map_in_order(simulate_array, range(len(study)), threads=self.threads)
         with create_matrix(path, len(study), inputs=[]) as writer:
-            for row, array in enumerate(with_progress(arrays, "simulating", len(study))):
-                for key, values in array.items():
-                    writer.write_sample(row, values, key)
+            writer.reserve(len(study.probes), content)
+            do_each(write_array, len(study), "simulating", threads=self.threads)
             provenance = Provenance(offset=BETA_OFFSET).after("betamend simulate", study.design)
             writer.describe(_obs(study), _var(study), provenance)
 
@@ -121,9 +120,7 @@ class _Files:
             for channel, content in chips.idats(row).items():
                 self._write(subfolder / f"{chips.stem(row)}_{channel}.idat", [content])
 
-        written = map_in_order(write_pair, range(len(self.study)), threads=self.threads)
-        for _ in with_progress(written, "writing IDATs", len(self.study)):
-            pass
+        do_each(write_pair, len(self.study), "writing IDATs", threads=self.threads)
 
     def _write(self, name: str | Path, pieces: Iterable[bytes]) -> None:
         path = self.folder / (name if self.plain else f"{name}.gz")

@@ -9,6 +9,7 @@ import numpy as np
 
 from betamend.frame import Floats, Frame
 from betamend.staging import staged_file
+from betamend.store.chunks import ChunkPlaces
 from betamend.store.elements import create_group, mark, write_frame, write_scalars
 from betamend.store.files import create_hdf5, transfer
 from betamend.store.matrix import BETA
@@ -27,14 +28,20 @@ class MatrixWriter:
         self._file = file
         self._n_samples = n_samples
         self._datasets: dict[str, h5py.Dataset] = {}
+        self._places: dict[str, ChunkPlaces] = {}
         mark(file, "anndata")
         for key in ("layers", "obsm", "obsp", "uns", "varm", "varp"):
             create_group(file, key)
 
+    def reserve(self, n_probes: int, keys: Iterable[str] = (BETA,)) -> None:
+        """Make room for whole samples. It fixes the place of each, whoever writes it and when."""
+        for key in keys:
+            self._create(key, n_probes, chunk=_even_chunk(n_probes), early=True)
+            self._places[key] = ChunkPlaces(self._datasets[key])
+
     def write_sample(self, row: int, values: Floats, key: str = BETA) -> None:
-        if key not in self._datasets:
-            self._create(key, len(values), chunk=_even_chunk(len(values)))
-        self._write(key, (row, 0), values[np.newaxis])
+        """Unlike the other methods, this can be called from any thread or fork, after `reserve`."""
+        self._places[key].write(row, values)
 
     def write_block(self, row: int, column: int, block: Floats, key: str, *, more_probes: bool) -> None:
         """Write samples x probes with this corner, for sources whose size is not known in advance.
@@ -63,13 +70,16 @@ class MatrixWriter:
     def _write(self, key: str, corner: tuple[int, int], block: Floats) -> None:
         transfer(self._datasets[key], corner, np.ascontiguousarray(block, np.float32), write=True)
 
-    def _create(self, key: str, n_probes: int, *, chunk: int) -> None:
+    def _create(self, key: str, n_probes: int, *, chunk: int, early: bool = False) -> None:
+        creation = h5py.h5p.create(h5py.h5p.DATASET_CREATE)
+        creation.set_alloc_time(h5py.h5d.ALLOC_TIME_EARLY if early else h5py.h5d.ALLOC_TIME_INCR)
         self._datasets[key] = self._file.create_dataset(
             key,
             (self._n_samples, n_probes),
             np.float32,
             chunks=(1, chunk),
             maxshape=(None, None),
+            dcpl=creation,
             fill_time="never",  # every value gets written; filling first would write the file twice
         )
         mark(self._datasets[key], "array")

@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import cached_property, reduce
+from itertools import pairwise, starmap
 from pathlib import Path
 from typing import TypeVar
 
@@ -28,7 +29,7 @@ Result = TypeVar("Result")
 DEFAULT_REPLICATES = ReplicateOptions()
 
 _BLOCK = 32_768  # probes at a time, so that per-probe sums stay small however many samples there are
-_MOST_BLOCK_THREADS = 4  # each holds its own sums for every method, and all share one reader
+_MOST_BLOCK_THREADS = 4  # each holds its own sums for every method
 
 
 @dataclass(frozen=True)
@@ -146,7 +147,11 @@ class Comparison:
         self, work: Callable[[slice], Result], label: str, *, threads: int | None
     ) -> Iterator[tuple[slice, Result]]:
         """Work through the probes in blocks, whose size never depends on the number of threads."""
-        blocks = [slice(start, start + _BLOCK) for start in range(0, len(self.probes), _BLOCK)]
+        count = -(-len(self.probes) // _BLOCK)
+        if count > _MOST_BLOCK_THREADS:
+            count += -count % _MOST_BLOCK_THREADS  # so that no worker idles at the end
+        edges = np.linspace(0, len(self.probes), count + 1).astype(int).tolist()
+        blocks = list(starmap(slice, pairwise(edges)))
         threads = min(threads or default_threads(), _MOST_BLOCK_THREADS)
         results = with_progress(map_in_order(work, blocks, threads=threads), label, len(blocks))
         return zip(blocks, results, strict=True)

@@ -134,7 +134,9 @@ class _Block:
         means = {
             int(method): Mean(self._sums.probes.shape[-1]) for method in np.flatnonzero(counted.any(axis=0))
         }
-        for sample in np.flatnonzero(counted.any(axis=1)).tolist():
+        # Replicates are read again next; coming last and in reverse, they are still in the page cache.
+        order = np.concatenate([np.flatnonzero(~self._plan.is_replicate), *reversed(self._plan.groups)])
+        for sample in order[counted[order].any(axis=1)].tolist():
             for method, beta in self._comparison.read(sample, self._block).items():
                 if counted[sample, method]:
                     means[method].add(beta)

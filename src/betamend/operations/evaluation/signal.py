@@ -48,7 +48,7 @@ def evaluate_signal(
         tables = {
             "enrichment": _report_enrichment(comparison, promoters, differences, findings),
             "contrast": contrast.table(comparison),
-            "probes": _report_tests(comparison, contrast, statistics, findings),
+            "probes": _report_tests(comparison, contrast, statistics, findings, threads),
         }
         findings.report_failures("n_failed_signal", contrast.sets[ALL])
         return findings.evaluation(comparison.ordinary & contrast.sets[ALL][:, np.newaxis], **tables)
@@ -145,7 +145,11 @@ def _report_enrichment(
 
 
 def _report_tests(
-    comparison: Comparison, contrast: Contrast, statistics: _Statistics, findings: Findings
+    comparison: Comparison,
+    contrast: Contrast,
+    statistics: _Statistics,
+    findings: Findings,
+    threads: int | None,
 ) -> pd.DataFrame:
     """Uses up `statistics`, to make room for the results."""
     designed, validates = np.flatnonzero(comparison.probes.design), VALIDATION in contrast.sets
@@ -153,11 +157,11 @@ def _report_tests(
 
     def test_method(method: int) -> dict[str, Floats]:
         found = statistics.pop((method, DISCOVERY if validates else ALL))[designed]
-        test = _moderated_t(found)
+        test = _moderated_t(found, threads)
         columns = {"difference": found["difference"].astype(np.float32), "t": test.t.astype(np.float32)}
         columns |= {"p_value": test.p_value, "fdr": signal.false_discovery_rates(test.p_value)}
         if validates:
-            again = _moderated_t(statistics.pop((method, VALIDATION))[designed])
+            again = _moderated_t(statistics.pop((method, VALIDATION))[designed], threads)
             columns |= {"validation_t": again.t.astype(np.float32), "validation_p_value": again.p_value}
         return columns
 
@@ -181,11 +185,11 @@ def _report_tests(
     )
 
 
-def _moderated_t(found: Array) -> signal.ModeratedTest:
+def _moderated_t(found: Array, threads: int | None) -> signal.ModeratedTest:
     if not (np.maximum(found["n_first"], found["n_second"]) > 1).any():
         return signal.ModeratedTest(*np.full((2, len(found)), np.nan))
     return signal.moderated_t(
-        found["difference"], found["sum_of_squares"], found["n_first"], found["n_second"]
+        found["difference"], found["sum_of_squares"], found["n_first"], found["n_second"], threads=threads
     )
 
 

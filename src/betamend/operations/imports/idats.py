@@ -1,7 +1,8 @@
 """`idat-import`."""
 
 import logging
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from contextlib import closing
 from dataclasses import dataclass, replace
 from pathlib import Path
 
@@ -137,18 +138,24 @@ class _Importer:
         """Write every sample, and return `obs` with their statuses and quality."""
         statuses, absent = [], []
         quality = {name: np.full(len(pairs), np.nan) for name in QUALITY}
-        outcomes = map_in_order(self._sample, pairs, threads=threads)
-        for row, (status, sample, n_absent) in enumerate(with_progress(outcomes, "IDATs", len(pairs))):
+        writer.reserve(self.n_probes, (BETA, METH, UNMETH))
+
+        def write_sample(row: int) -> tuple[str, Mapping[str, float], int]:
+            status, sample, n_absent = self._sample(pairs[row])
             for key, values in ((BETA, sample.beta), (METH, sample.meth), (UNMETH, sample.unmeth)):
                 writer.write_sample(row, values, key)
-            for name, value in sample.quality.items():
-                quality[name][row] = value
-            statuses.append(status)
-            absent.append(n_absent)
-            if status != OK:
-                log.warning("sample %r %s. Its values are missing", obs.index[row], status)
-            elif (masked := sample.quality[MASKED_SHARE]) > _MOSTLY_MASKED:
-                log.warning("sample %r looks failed: %.0f%% is masked", obs.index[row], 100 * masked)
+            return status, sample.quality, n_absent
+
+        with closing(map_in_order(write_sample, range(len(pairs)), threads=threads)) as outcomes:
+            for row, (status, measured, n_absent) in enumerate(with_progress(outcomes, "IDATs", len(pairs))):
+                for name, value in measured.items():
+                    quality[name][row] = value
+                statuses.append(status)
+                absent.append(n_absent)
+                if status != OK:
+                    log.warning("sample %r %s. Its values are missing", obs.index[row], status)
+                elif (masked := measured[MASKED_SHARE]) > _MOSTLY_MASKED:
+                    log.warning("sample %r looks failed: %.0f%% is masked", obs.index[row], 100 * masked)
         if len(incomplete := obs.index[np.flatnonzero(absent)]):
             log.warning(
                 "up to %s of the manifest's probes lack a bead address or colour, and are missing, in %s",
