@@ -180,6 +180,17 @@ def test_a_stranger_among_replicates_changes_no_figure(study, evaluate, tmp_path
     assert "are left out: 'S002', 'S003', 'S004'" in mixed.messages
 
 
+def test_of_two_people_in_one_group_only_the_first_counts(study, evaluate, tmp_path):
+    right = {"S001": "a", "S001_rep": "a"}
+    clean, mixed = (
+        evaluate("replicates", *study.files[:2], "--samples", write_sheet(tmp_path / "sheet.csv", groups))
+        for groups in (right, right | {"S002": "a", "S002_rep": "a"})
+    )
+
+    assert mixed["summary"].equals(clean["summary"])
+    assert "only the first's count, not 'S002', 'S002_rep'" in mixed.messages
+
+
 def test_without_replicates_it_says_so_or_is_skipped(study, evaluate):
     assert (
         "no sample has a value for 'plate'"

@@ -30,6 +30,13 @@ def test_every_value_of_five_decimals(form, separator):
     assert_read([[f"p{n}", *map(form.format, row)] for n, row in enumerate(numbers.tolist())], separator)
 
 
+def test_missing_values_among_even_cells():
+    cells = np.random.default_rng(3).choice(["0.12345", "1.00000", "NA"], (500, 30), p=[0.9, 0.03, 0.07])
+    rows = [["a", *USUAL * 6], *(["b", *row] for row in cells)]
+    assert_read(rows)
+    assert_read([*rows, ["N", "NA", *(USUAL * 6)[1:]], ["N", "10", *(USUAL * 6)[1:]]])
+
+
 def test_short_cells_and_names_of_any_length_at_any_place_in_a_word():
     random = np.random.default_rng(2)
     cells = ["", "0", "1", "10", "NA", "NaN", ".5", "0.5", "0.25", "1e-04", "1e-10", "-0.1", "1.00000", "0,5"]
@@ -48,6 +55,7 @@ def test_short_cells_and_names_of_any_length_at_any_place_in_a_word():
         [["b", "0.1\t345", *USUAL[1:]]],
         [["b", "0:12345", *USUAL[1:]]],
         [["b", *USUAL[1:]], ["c", *USUAL, "0.5"]],
+        [["b", "NNNNNNA", *USUAL[1:]], ["c", "NA", *USUAL[1:]]],
         [["", *USUAL]],
         [["b" * 32, *USUAL]],
         [[""]],
@@ -68,6 +76,6 @@ def test_any_cell_is_read_as_by_itself_or_declined(cell, column, name_length):
     rows = [["a", "0.12345", *USUAL], ["b" * name_length, *USUAL[:column], cell, *USUAL[column:]]]
     if number_in(cell) is None or len(cell.encode()) > 7:
         assert read(rows) is None
-    elif len(cell) < 7 or read(rows) is not None:
+    else:
         with np.errstate(over="ignore"):
             assert_read(rows)

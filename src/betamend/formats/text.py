@@ -8,6 +8,8 @@ from dataclasses import dataclass
 from itertools import islice
 from pathlib import Path
 
+import numpy as np
+
 from betamend.errors import BetamendError
 from betamend.formats.unpack import open_unpacked
 
@@ -41,7 +43,12 @@ def read_blocks(path: Path, *, most_bytes: int, size: int = 4 << 20) -> Generato
 
 
 def with_line_feeds(text: bytes) -> bytes:
-    return text.replace(b"\r\n", b"\n").replace(b"\r", b"\n") if b"\r" in text else text
+    if b"\r" not in text:
+        return text
+    characters = np.frombuffer(text, np.uint8)
+    if (characters.take(np.flatnonzero(characters == ord("\r")) + 1, mode="clip") == ord("\n")).all():
+        return text.replace(b"\r", b"")  # many times as fast as looking for two characters
+    return text.replace(b"\r\n", b"\n").replace(b"\r", b"\n")
 
 
 def refuse_long_line(length: int, path: Path) -> None:

@@ -133,7 +133,7 @@ class Runner:
     def _sample(self, row: int, beta: Floats) -> Sample:
         matrix = self._matrix
         type1, type2 = (
-            beta.take(columns, mode="clip") for columns in (matrix.probes.type1, matrix.probes.type2)
+            beta.take(columns, mode="wrap") for columns in (matrix.probes.type1, matrix.probes.type2)
         )
         missing = (np.count_nonzero(np.isnan(type1)) + np.count_nonzero(np.isnan(type2))) / (
             len(type1) + len(type2)

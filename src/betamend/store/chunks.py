@@ -1,7 +1,6 @@
 """Write samples straight to their chunks, past the HDF5 library, which serves only one process."""
 
 import os
-from itertools import pairwise
 from typing import Any
 
 import h5py
@@ -27,10 +26,8 @@ class ChunkPlaces:
 
     def write(self, row: int, values: Floats) -> None:
         data = np.ascontiguousarray(values, np.float32).reshape(self._n_columns).view(np.uint8)
-        places = self._places[row]
-        breaks = np.flatnonzero(np.diff(places) != self._chunk_bytes) + 1  # one long write is faster
-        for first, stop in pairwise([0, *breaks.tolist(), len(places)]):
-            rest, place = data[first * self._chunk_bytes : stop * self._chunk_bytes], int(places[first])
+        for number, place in enumerate(self._places[row].tolist()):
+            rest = data[number * self._chunk_bytes :][: self._chunk_bytes]
             while len(rest):
                 written = os.pwrite(self._descriptor, rest.data, place)
                 rest, place = rest[written:], place + written

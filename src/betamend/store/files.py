@@ -65,6 +65,7 @@ def create_hdf5(path: Path) -> Iterator[h5py.File]:
     """Create a file at a staged path (see `betamend.staging`)."""
     # Without buffers, a failed write raises at once and not later in a destructor, where it would be lost.
     access = h5py.h5p.create(h5py.h5p.FILE_ACCESS)
+    access.set_fapl_sec2()  # whose file descriptor `ChunkPlaces` writes to
     access.set_sieve_buf_size(0)
     access.set_cache(0, 1, 0, 1.0)
     access.set_file_locking(False, True)

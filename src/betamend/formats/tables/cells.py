@@ -37,9 +37,13 @@ def read_distinct(
         lengths.astype(np.uint64) << 56
     )
     keys = np.where(lengths < WORD, keys, ~starts.astype(np.uint64))
-    if np.count_nonzero(np.diff(np.sort(keys))) > most:
+    ordered = np.sort(keys)
+    distinct = np.concatenate([ordered[:1], ordered[1:][ordered[1:] != ordered[:-1]]])
+    if len(distinct) > most:
         return None
-    _, firsts, which = np.unique(keys, return_index=True, return_inverse=True)
+    which = distinct.searchsorted(keys)  # several times as fast as by `np.unique`
+    firsts = np.full(len(distinct), len(keys))
+    np.minimum.at(firsts, which, np.arange(len(keys)))
     spans = zip(starts[firsts].tolist(), lengths[firsts].tolist(), strict=True)
     numbers = [number_in(text[start : start + length].decode(errors="replace")) for start, length in spans]
     if None in numbers:

@@ -16,11 +16,9 @@ def word_of(characters: bytes) -> int:
 
 WORD = 8
 FIRST_BYTES = np.array([(1 << 8 * count) - 1 for count in range(WORD + 1)], "<u8")
-# Among `Words`: the point of a fraction, and the limits of its bytes without that, and of any digits.
-POINT, _FRACTION, _DIGITS = (
-    word_of(b"0" * 8) ^ word_of(text) for text in (b"0.000000", b"00999999", b"9" * 8)
-)
+POINT = word_of(b"0.") ^ word_of(b"00")  # what `Words` makes of a fraction's start
 
+_DIGITS, _FRACTION = 0x0909090909090909, 0x0909090909090000  # each byte's limit, after `POINT` is taken out
 _MOST_WORDS = 3
 # For each word of a cell, by the cell's length: the bytes that belong to it.
 _OWN_BYTES = [np.pad(FIRST_BYTES, (number * WORD, 0)) for number in range(_MOST_WORDS)]

@@ -26,7 +26,7 @@ def read_delimited(
     names = list(map(as_typed, head.names))
     columns = assign_columns(path, names, head.rows, expected=expected, samples_in_rows=samples_in_rows)
     _refuse_grouped_digits(path, head, columns)
-    body = _Body(path, head, RowParser(path, head, columns), texts, block_bytes)
+    body = _Body(path, head, RowParser(path, head, columns), texts, block_bytes, columns.samples_in_rows)
     samples = [] if columns.samples_in_rows else columns.names
     described = describe_samples(head.preamble, head.separator, samples)
     return Table(path, head.layout, columns, samples, body.map, *described)
@@ -53,11 +53,13 @@ class _Body:
     parser: RowParser
     texts: Iterator[bytes]  # what follows the head
     block_bytes: int
+    samples_in_rows: bool
 
     def map(self, work: Callable[[Block], Result], threads: int | None) -> Iterator[Result]:
-        parts: Iterator[tuple[list[Result], bool]]
         if spans := spans_below(self.path, len(self.head.preamble), self.block_bytes):
-            parts = map_in_order(partial(self._map_span, work), spans, threads=threads)
+            # A fork would send a million probe IDs back with every sample.
+            share = map_in_threads if self.samples_in_rows else map_in_order
+            parts = share(partial(self._map_span, work), spans, threads=threads)
         else:
             parts = map_in_threads(lambda part: self._map_rows(work, *part), self._stream(), threads=threads)
         for results, ended in parts:

@@ -7,46 +7,53 @@ one by one. Whatever does not fit is left to the general reader in `cells`, whic
 import numpy as np
 
 from betamend.formats.tables.cells import NotANumberError, read_distinct
-from betamend.formats.tables.decimals import (
-    POINT,
-    WORD,
-    Words,
-    join_digits,
-    read_decimals,
-    word_of,
-)
+from betamend.formats.tables.decimals import POINT, WORD, Words, join_digits, read_decimals, word_of
 from betamend.formats.tables.lines import Lines
 from betamend.frame import Array, Floats, Indices
 
-_LONGEST_NAME = 31
+_NAME_BYTES = 32  # at most, with the separator
+_TRIAL_BYTES = 1000
+_WIDE_N = b"NNNNNN"  # makes `NA` as wide as a number
 _LEAST_MEAN_WIDTH = 6.5  # with the separator; below this, too many cells share a word
 
 
 def read_short_rows(lines: Lines, separator: bytes, n_values: int) -> tuple[bytes, Floats] | None:
     """The names, each followed by a line feed, and the values; None if any line is of another form."""
     text = lines.text
-    first = text[text.find(separator) : text.find(b"\n")]
-    fits = _LEAST_MEAN_WIDTH * n_values <= len(first) <= WORD * n_values
-    if not fits or 2 * first.count(separator + b"0.") <= n_values or lines.sizes.min() <= _LONGEST_NAME:
+    if not _looks_short(text, separator, n_values) or lines.sizes.min() < _NAME_BYTES:
         return None
-    openings = _runs(np.frombuffer(text, np.uint8), lines.starts, _LONGEST_NAME + 1).reshape(
-        -1, _LONGEST_NAME + 1
-    )
+    openings = _runs(np.frombuffer(text, np.uint8), lines.starts, _NAME_BYTES).reshape(-1, _NAME_BYTES)
     lengths = (openings == ord(separator)).argmax(axis=1)
     if not lengths.all():
         return None
-    name_ends, ends = lines.starts + lengths, lines.starts + lines.sizes - 1
-    if (ends - name_ends == WORD * n_values).all():
-        values = _read_even(text, separator, name_ends, n_values)
-    else:
-        values = _read_uneven(text, separator, name_ends, ends, n_values)
+    if (values := _read_even(lines, separator, lengths, n_values)) is None:
+        values = _read_uneven(lines, separator, lengths, n_values)
     return None if values is None else (lines.pieces(lines.starts, lengths), values.reshape(-1, n_values))
 
 
-def _read_even(text: bytes, separator: bytes, name_ends: Indices, n_values: int) -> Floats | None:
-    """Each word of a row is a separator and a cell."""
-    words = _runs(np.frombuffer(text, np.uint8), name_ends, WORD * n_values).view("<u8")
-    words ^= word_of(separator + b"0.00000")
+def _looks_short(text: bytes, separator: bytes, n_values: int) -> bool:
+    """Whether the first line makes it worth trying."""
+    start, stop = text.find(separator), text.find(b"\n")
+    trial = text[start : min(stop, start + _TRIAL_BYTES)]
+    mostly_fractions = 2 * trial.count(separator + b"0.") > trial.count(separator)
+    return mostly_fractions and _LEAST_MEAN_WIDTH <= (stop - start) / n_values <= WORD
+
+
+def _read_even(lines: Lines, separator: bytes, name_lengths: Indices, n_values: int) -> Floats | None:
+    """Where all cells have five decimals or are `NA`, each word of a row is a separator and a cell."""
+    sizes = name_lengths + WORD * n_values + 1
+    lacking = sizes - lines.sizes
+    if lacking.any() and not (lacking % (len(_WIDE_N) - 1)).any():
+        lines = Lines(lines.text.replace(b"N", _WIDE_N))
+    if (lines.sizes != sizes).any():
+        return None
+    words = _runs(np.frombuffer(lines.text, np.uint8), lines.starts + name_lengths, WORD * n_values).view(
+        "<u8"
+    )
+    zero = word_of(separator + b"0.00000")
+    words ^= zero
+    missing = (words == zero ^ word_of(separator + _WIDE_N + b"A")).nonzero()[0] if lacking.any() else []
+    words[missing] = 0
     if words.view(np.uint8).max() > 9:
         return None
     values = _divided(words, 1e5)
@@ -54,18 +61,16 @@ def _read_even(text: bytes, separator: bytes, name_ends: Indices, n_values: int)
     ones = (values >= 1).nonzero()[0]
     if (values[ones] != 10).any():
         return None
-    values[ones] = 1
+    values[ones], values[missing] = 1, np.nan
     return values
 
 
-def _read_uneven(
-    text: bytes, separator: bytes, name_ends: Indices, ends: Indices, n_values: int
-) -> Floats | None:
+def _read_uneven(lines: Lines, separator: bytes, name_lengths: Indices, n_values: int) -> Floats | None:
     """Each word gives the cell that starts after its last separator. The few that lie within one are added.
 
     Line feeds count as separators, so names give cells too, which mean nothing.
     """
-    words = Words(text)
+    words, ends = Words(lines.text), lines.starts + lines.sizes - 1
     is_mark = words.equal(separator)
     is_mark[ends] = True
     marks = np.packbits(is_mark)  # for each word; its last byte has the lowest bit
@@ -78,7 +83,7 @@ def _read_uneven(
         cells: Indices = (separators >> 3) + inner.searchsorted(separators)
         return cells
 
-    firsts = cell_after(name_ends)
+    firsts = cell_after(lines.starts + name_lengths)
     if (cell_after(ends) - firsts != n_values).any():
         return None
     tails = np.bitwise_count(last[:-1] - 1)
@@ -90,7 +95,7 @@ def _read_uneven(
     odd = (is_odd | (fractions >= 1) | is_too_long).nonzero()[0]
 
     others = np.concatenate([inner, odd * WORD + (WORD - 1 - tails[odd].view(np.int8))])
-    if (numbers := _read_others(text, separator, words, marks, others)) is None:
+    if (numbers := _read_others(lines.text, separator, words, marks, others)) is None:
         return None
     fractions[odd] = numbers[len(inner) :]
     return _runs(np.insert(fractions, inner >> 3, numbers[: len(inner)]), firsts, n_values)

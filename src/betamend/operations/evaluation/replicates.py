@@ -56,7 +56,16 @@ def _without_strangers(plan: Plan, snps: pd.DataFrame, findings: Findings) -> Pl
     if len(strangers):
         names = some_of(plan.comparison.obs.index[strangers], len(strangers))
         findings.note("all", f"samples whose SNP probes match none of their replicates are left out: {names}")
-    return Plan(plan.comparison, without=set(strangers.tolist()))
+    left_out = set(strangers.tolist())
+    for first, second in zip(plan.first[~agree].tolist(), plan.second[~agree].tolist(), strict=True):
+        if first not in left_out:
+            left_out.add(second)
+    if others := sorted(left_out.difference(strangers.tolist())):
+        names = some_of(plan.comparison.obs.index[others], len(others))
+        findings.note(
+            "all", f"where a group holds several people's replicates only the first's count, not {names}"
+        )
+    return Plan(plan.comparison, without=left_out)
 
 
 def _with_both_types(sums: Floats) -> Floats:
