@@ -13,12 +13,18 @@ CONTROL_PREFIX = "ctl"
 
 
 def is_snp(ids: Array) -> Mask:
-    return np.strings.startswith(ids, SNP_PREFIX)
+    return _start_with(ids, SNP_PREFIX)
 
 
 def is_methylation_probe(ids: Array) -> Mask:
     """False for SNP and control rows, which have no design and pass every correction unchanged."""
-    return ~(is_snp(ids) | np.strings.startswith(ids, CONTROL_PREFIX))
+    return ~(is_snp(ids) | _start_with(ids, CONTROL_PREFIX))
+
+
+def _start_with(ids: Array, prefix: str) -> Mask:
+    """Several times as fast as `np.strings.startswith`, which decodes every ID."""
+    found: Mask = ids.astype(f"V{len(prefix)}").view(f"S{len(prefix)}") == prefix.encode()
+    return found
 
 
 @dataclass(frozen=True)

@@ -1,6 +1,8 @@
 """What all tools share: common arguments, messages, and the one error boundary."""
 
 import argparse
+import atexit
+import gc
 import logging
 import os
 import signal
@@ -67,6 +69,7 @@ class Tool:
         args = self.parser().parse_args(argv)
         _limit_library_threads(getattr(args, "threads", None) or default_threads())
         keep_freed_arrays()
+        atexit.register(gc.freeze)  # a last search for garbage would take up to a fifth of a second
         handler = _Messages(self.name)
         log.addHandler(handler)
         log.setLevel(logging.WARNING if args.quiet else logging.INFO)
