@@ -7,6 +7,7 @@ import numpy as np
 
 from betamend.frame import Array, Floats, Indices, as_text
 from betamend.names import positions, refuse_repeats
+from betamend.store.chunks import even_runs
 from betamend.store.writer import CHUNK_WHILE_GROWING, MatrixWriter
 
 Values = Mapping[str, Floats]  # samples x probes, under the matrix's keys
@@ -97,6 +98,5 @@ class Assembly:
                 self._write(rows[strip], column, buffer[strip, :filled], key, more_probes=more_probes)
 
     def _write(self, rows: Sequence[int], column: int, block: Floats, key: str, *, more_probes: bool) -> None:
-        starts = [0, *(np.flatnonzero(np.diff(rows) != 1) + 1).tolist()]
-        for start, stop in zip(starts, [*starts[1:], len(rows)], strict=True):
-            self._writer.write_block(rows[start], column, block[start:stop], key, more_probes=more_probes)
+        for run in even_runs(rows, step=1):
+            self._writer.write_block(rows[run.start], column, block[run], key, more_probes=more_probes)

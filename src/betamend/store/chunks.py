@@ -1,12 +1,20 @@
 """Write samples straight to their chunks, past the HDF5 library, which serves only one process."""
 
 import os
+from collections.abc import Sequence
+from itertools import pairwise, starmap
 from typing import Any
 
 import h5py
 import numpy as np
 
-from betamend.frame import Floats
+from betamend.frame import Array, Floats
+
+
+def even_runs(numbers: Sequence[int] | Array, *, step: int) -> list[slice]:
+    """The stretches in which each number is `step` above the one before."""
+    breaks = np.flatnonzero(np.diff(numbers) != step) + 1
+    return list(starmap(slice, pairwise([0, *breaks.tolist(), len(numbers)])))
 
 
 class ChunkPlaces:
@@ -26,8 +34,10 @@ class ChunkPlaces:
 
     def write(self, row: int, values: Floats) -> None:
         data = np.ascontiguousarray(values, np.float32).reshape(self._n_columns).view(np.uint8)
-        for number, place in enumerate(self._places[row].tolist()):
-            rest = data[number * self._chunk_bytes :][: self._chunk_bytes]
+        # Writes to one file wait for each other, and a long one costs a third less than its parts.
+        for chunks in even_runs(self._places[row], step=self._chunk_bytes):
+            rest = data[chunks.start * self._chunk_bytes : chunks.stop * self._chunk_bytes]
+            place = int(self._places[row, chunks.start])
             while len(rest):
                 written = os.pwrite(self._descriptor, rest.data, place)
                 rest, place = rest[written:], place + written
