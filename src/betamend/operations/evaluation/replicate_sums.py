@@ -134,9 +134,7 @@ class _Block:
         means = {
             int(method): Mean(self._sums.probes.shape[-1]) for method in np.flatnonzero(counted.any(axis=0))
         }
-        # Replicates are read again next. Last and in reverse, as many as fit are still in the page cache.
-        order = np.concatenate([np.flatnonzero(~self._plan.is_replicate), *reversed(self._plan.groups)])
-        for sample in order[counted[order].any(axis=1)].tolist():
+        for sample in np.flatnonzero(counted.any(axis=1)).tolist():
             for method, beta in self._comparison.read(sample, self._block).items():
                 if counted[sample, method]:
                     means[method].add(beta)
