@@ -13,7 +13,7 @@ from betamend.names import refuse_repeats
 from betamend.options.batches import SplitOptions
 from betamend.parallel import do_each, with_progress
 from betamend.staging import staged_folder
-from betamend.store.matrix import Matrix, Source, open_matrix, paths_of, read_obs
+from betamend.store.matrix import Matrix, Source, open_matrix, paths_of, read_without_probes
 from betamend.store.writer import MatrixWriter, create_matrix
 
 log = logging.getLogger(__name__)
@@ -38,7 +38,7 @@ def split(source: Path, folder: Path, options: SplitOptions, *, threads: int | N
 def merge(
     sources: Sequence[Path], output: Path, *, sheet: Path | None = None, threads: int | None = None
 ) -> None:
-    obs = Frame.concatenate([read_obs(source) for source in sources])
+    obs = Frame.concatenate([samples for _, samples in map(read_without_probes, sources)])
     refuse_repeats(obs.index, "sample", "the batches")
     if sheet:
         obs = join_sheet(obs, read_sheet(sheet))

@@ -12,7 +12,7 @@ from betamend.frame import Frame
 from betamend.options.methods import METHODS, RAW
 from betamend.samples import STATUS, statuses
 from betamend.staging import staged_folder
-from betamend.store.matrix import Source, open_matrices, paths_of
+from betamend.store.matrix import paths_of, read_without_probes
 
 SAMPLES_FILE = "samples.tsv"
 SUMMARY_FILE = "evaluation/summary.tsv"
@@ -21,15 +21,14 @@ _NO_DATA = "no data: the sample sheet lists it, but the input does not have it"
 
 
 def summarize_study(
-    sources: Sequence[Source],
+    sources: Sequence[Path],
     folder: Path,
     *,
     evaluations: Sequence[Path],
     skipped: Mapping[str, str],
     sheet: Path | None,
 ) -> None:
-    with open_matrices(sources) as matrices:
-        obs_by_method = {matrix.provenance.method: matrix.obs for matrix in matrices}
+    obs_by_method = {provenance.method: obs for provenance, obs in map(read_without_probes, sources)}
     if len(obs_by_method) < len(sources):
         raise BetamendError("two of the matrices come from the same method; give one matrix for each")
     with staged_folder(folder, tool="study-summary", inputs=paths_of([*sources, sheet])) as staged:

@@ -92,8 +92,7 @@ def open_matrix(source: Source) -> Iterator[Matrix]:
         return
     with _open_matrix_file(source) as file:
         with naming_damage(source):
-            scalars = read_scalars(file["uns/betamend"]) if "uns/betamend" in file else {}
-            provenance = Provenance.from_scalars(scalars, str(source))
+            provenance = _read_provenance(file, source)
             arrays = {key: _open_values(file, key) for key in (BETA, *SIGNALS) if key in file}
             obs, var = read_frame(file["obs"]), read_frame(file["var"])
         yield Matrix(str(source), obs, Probes(var), provenance, arrays)
@@ -105,10 +104,17 @@ def open_matrices(sources: Iterable[Source]) -> Iterator[list[Matrix]]:
         yield [stack.enter_context(open_matrix(source)) for source in sources]
 
 
-def read_obs(path: Path) -> Frame:
-    """The samples alone, without the cost of reading the probes."""
+def read_without_probes(path: Path) -> tuple[Provenance, Frame]:
+    """How a matrix was made, and its samples. Reading the probe IDs is most of the cost of opening it."""
     with _open_matrix_file(path) as file, naming_damage(path):
-        return read_frame(file["obs"])
+        provenance, obs = _read_provenance(file, path), read_frame(file["obs"])
+    refuse_repeats(obs.index, "sample", str(path))
+    return provenance, obs
+
+
+def _read_provenance(file: h5py.File, path: Path) -> Provenance:
+    scalars = read_scalars(file["uns/betamend"]) if "uns/betamend" in file else {}
+    return Provenance.from_scalars(scalars, str(path))
 
 
 @contextmanager
