@@ -40,6 +40,17 @@ def test_faulty_row(number, cells, complaint, betas, save, importer):
 
 
 @pytest.mark.usefixtures("any_block_size")
+def test_a_sample_that_starts_with_words_is_not_taken_for_annotation(betas, save, importer):
+    table = betas.assign(B=["failed"] * 30 + [0.25] * (len(betas) - 30), build="hg19")
+
+    complaint = importer.refusal(save(table.to_csv()))
+
+    assert (
+        "'B' starts with words, as annotation does, but has the value 0.25 in line 32, column 3" in complaint
+    )
+
+
+@pytest.mark.usefixtures("any_block_size")
 def test_line_numbers_count_titles_and_empty_lines(betas, save, importer):
     text = "Title\n\n" + with_line(betas, 30, "\n\n\t0.1\t0.2\t0.3")
     assert "line 34, column 1: no probe ID" in importer.refusal(save(text.replace("\n", "\r\n")))

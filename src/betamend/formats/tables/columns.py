@@ -57,6 +57,7 @@ class Columns:
     of: Mapping[Role, list[int]]  # for each name its column; -1 where a sample has no p-values
     samples_in_rows: bool
     unused: list[str]
+    doubtful: Sequence[int] = ()  # unused for holding one word, which may be a sample's mark for missing
 
 
 def holds_probes(cells: Sequence[str]) -> bool:
@@ -113,8 +114,9 @@ def assign_columns(
     if len(names) == 1 and names[0].lower() in ("", "beta", "value"):
         names = [sample_named_by(path)]
     used = {label, *(column for columns in of.values() for column in columns)}
-    unused = [name for column, name in enumerate(header) if name and column not in used]
-    return Columns(label, names, of, False, unused)
+    unused = {column: name for column, name in enumerate(header) if name and column not in used}
+    doubtful = [c for c, name in unused.items() if _is_one_word(cells[c]) and not _ANNOTATION.fullmatch(name)]
+    return Columns(label, names, of, False, list(unused.values()), doubtful)
 
 
 def sample_named_by(path: Path) -> str:
@@ -134,6 +136,10 @@ def _label_column(header: list[str], cells: Sequence[Sequence[str]]) -> int:
 
 def _is_text(cells: Sequence[str]) -> bool:
     return any(number_in(cell) is None for cell in cells) and not _has_numbers(cells)
+
+
+def _is_one_word(cells: Sequence[str]) -> bool:
+    return _is_text(cells) and len({cell for cell in cells if number_in(cell) is None}) == 1
 
 
 def _has_numbers(cells: Sequence[str]) -> bool:

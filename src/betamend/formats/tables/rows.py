@@ -1,5 +1,6 @@
 """Turn blocks of a text table's rows into names and values."""
 
+import re
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
@@ -15,6 +16,8 @@ from betamend.formats.tables.short_rows import read_short_rows
 from betamend.formats.tables.table import Block, select
 from betamend.formats.text import decode, split_cells
 from betamend.frame import Floats
+
+_FRACTION = re.compile(rb"(?m)^0[.,]\d+$")
 
 
 def as_typed(name: str) -> str:
@@ -54,6 +57,7 @@ class RowParser:
                 rows.text, first_line
             )
             labels = self._labels(cells.column(columns.label), first_line)
+            self._refuse_hidden_sample(cells, lines)
             numbers = self._numbers(cells, lines)
             values = {role: select(numbers, places) for role, places in self._of.items()}
 
@@ -77,6 +81,16 @@ class RowParser:
         text = decode(column, self._path, first_line)
         labels = text.split("\n")[:-1]
         return [as_typed(label.strip()) for label in labels] if " " in text or "'" in text else labels
+
+    def _refuse_hidden_sample(self, cells: Cells, lines: Sequence[int]) -> None:
+        for column in self._columns.doubtful:
+            if found := _FRACTION.search(texts := cells.column(column)):
+                row = texts.count(b"\n", 0, found.start())
+                raise BetamendError(
+                    f"{self._path}: {self._head.names[column]!r} starts with words, as annotation does, but "
+                    f"has the value {cells.at(row, column)} in {_place(lines[row], column)}; "
+                    "if it is a sample, write NA for its missing values, and otherwise remove the column"
+                )
 
     def _numbers(self, cells: Cells, lines: Sequence[int]) -> Floats:
         try:
