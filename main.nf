@@ -4,6 +4,7 @@ include { BETAMEND_STUDY                     } from './workflows/betamend'
 include { checkParameters ; helpText ; isSet } from './subworkflows/local/utils_pipeline/parameters'
 include { studyFrom                          } from './subworkflows/local/utils_pipeline/parameters'
 include { checkOutdir ; publish              } from './subworkflows/local/utils_pipeline/publish'
+include { inputsOf ; defaultOutdir           } from './subworkflows/local/utils_pipeline/publish'
 include { PIPELINE_INFO                      } from './subworkflows/local/utils_pipeline'
 
 workflow {
@@ -13,7 +14,7 @@ workflow {
     }
     checkParameters(params)
     def study = studyFrom(params)
-    def outdir = file(params.outdir.toString(), glob: false)
+    def outdir = params.outdir == null ? defaultOutdir(study) : file(params.outdir.toString(), glob: false)
     checkOutdir(outdir, study.values().flatten())
 
     BETAMEND_STUDY(
@@ -22,7 +23,7 @@ workflow {
         params.batch_size.toString().toInteger(),
         !isSet(params.no_tables),
     )
-    PIPELINE_INFO(BETAMEND_STUDY.out.versions)
+    PIPELINE_INFO(BETAMEND_STUDY.out.versions, inputsOf(study))
 
     BETAMEND_STUDY.out.results
         .join(BETAMEND_STUDY.out.failures)

@@ -54,12 +54,15 @@ def test_test_profile_equals_run_and_resumes(nextflow, tmp_path):
         own.unlink()
     assert_same_bytes(nextflow.outdir, expected)
 
-    # No run that fails, however late, or that would write empty files, touches these results.
+    # These results survive a run that fails, however late, that would write empty files, or of another study.
     (tmp_path / "bad.config").write_text("process { withName: MATRIX_EXPORT { ext.args = '--bad' } }")
     assert "error: " in nextflow("-profile", "test", "-resume", "-c", "bad.config", exits=1)
     assert not nextflow.trace()["name"].duplicated().any()  # only a killed task is tried again
     assert "stub run would replace" in nextflow("-profile", "test", "-stub-run", exits=1)
-    assert "is an input" in nextflow("-profile", "test", input="results/matrices/raw.h5ad", exits=1)
+    reused = {"input": "results/matrices/raw.h5ad", "outdir": "results"}
+    assert "is an input" in nextflow("-profile", "test", exits=1, **reused)
+    other_study = tmp_path / "expected/matrices/raw.h5ad"
+    assert "may be another study's" in nextflow("-profile", "test", "-resume", input=other_study, exits=1)
     assert_same_bytes(nextflow.outdir, expected)
 
 

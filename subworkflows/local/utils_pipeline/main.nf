@@ -2,6 +2,7 @@
 workflow PIPELINE_INFO {
     take:
     ch_versions // channel: each task's versions.yml
+    inputs // string: the study's input paths, a line each
 
     main:
     ch_software = ch_versions
@@ -17,5 +18,6 @@ workflow PIPELINE_INFO {
     emit:
     ch_software
         .mix(ch_messages.collectFile(name: 'messages.txt', newLine: true, sort: true))
+        .mix(channel.of(inputs).collectFile(name: 'inputs.txt'))
         .reduce([:]) { info, path -> info + [('pipeline_info/' + path.name): path] }
 }

@@ -1,6 +1,20 @@
 // Results are published as `betamend run` writes them: all at once, replacing only the files in a hidden list.
 // publishDir would mix two runs' results and overwrite a user's files, and stops copying when a run fails.
 
+// Another study's results are replaced only in a folder that the user has named.
+def defaultOutdir(study) {
+    def outdir = file('results')
+    def earlier = outdir.resolve('pipeline_info/inputs.txt')
+    if (listedIn(outdir) && !(earlier.exists() && earlier.text == inputsOf(study))) {
+        error("${outdir.toUriString()} holds results that may be another study's. Choose a folder with --outdir; `--outdir results` replaces them")
+    }
+    return outdir
+}
+
+def inputsOf(study) {
+    return [study.input, study.meth, study.unmeth].flatten().findAll { path -> path != null }.collect { path -> "${path.toUriString()}\n" }.join()
+}
+
 // Refuses before any task what `publish` would refuse after the last.
 def checkOutdir(outdir, inputs) {
     if (outdir.isFile()) {
