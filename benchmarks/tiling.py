@@ -52,7 +52,8 @@ def tile_matrix(real: Matrix, outdir: Path, n_samples: int, missing: float, *, s
             values[BETA][draws.chance(len(real.probes), missing)] = np.nan
             for key, array in values.items():
                 writer.write_sample(row, array, key)
-        writer.describe(Frame.from_pandas(sheet), real.probes.var, replace(real.provenance, steps=()))
+        writer.describe_probes(real.probes.var)
+        writer.describe_samples(Frame.from_pandas(sheet), replace(real.provenance, steps=()))
 
 
 def _jittered_betas(real: Matrix, source: int, draws: Draws) -> dict[str, Floats]:

@@ -4,6 +4,7 @@ import os
 import signal
 import subprocess
 import sys
+import time
 from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
@@ -29,6 +30,24 @@ def test_a_list_is_shared_among_processes():
     assert [set(array.tolist()) for array in arrays] == [{item} for item in range(7)]
     assert len(set(pids) - {os.getpid()}) == (3 if sys.platform == "linux" else 0)
     assert_ended(set(pids) - {os.getpid()})
+
+
+@pytest.mark.parametrize("threads", [1, 2])
+def test_other_work_is_done_once_before_the_first_result(threads):
+    events = []
+    for result in map_in_order(str, range(3), threads=threads, meanwhile=lambda: events.append("other")):
+        events.extend(result)
+    assert events == ["other", "0", "1", "2"]
+
+
+def test_results_of_mixed_sizes_arrive_whole_after_the_workers_ran_ahead():
+    sizes = np.random.default_rng(1).choice([0, 10, 70_000, 3_000_000], 300, p=[0.4, 0.4, 0.1, 0.1])
+
+    def work(item):
+        return bytes([item % 256]) * sizes[item]
+
+    results = map_in_order(work, range(300), threads=3, meanwhile=lambda: time.sleep(0.1))
+    assert [result == work(item) for item, result in enumerate(results)] == [True] * 300
 
 
 def test_a_program_with_threads_of_its_own_is_not_forked():

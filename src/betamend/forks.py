@@ -24,7 +24,9 @@ Item = TypeVar("Item")
 Result = TypeVar("Result")
 
 _LARGEST_RESULT = 32 << 20  # thrice an EPICv2 array with its signals; unused pages cost no memory
-_YOUR_TURN = b"."
+_RUN_AHEAD = 4 << 20  # bytes of results that a copy may leave before it waits for them to be taken
+_PLACE_BYTES = 8
+_ALL_TAKEN = b"."
 _in_fork = ContextVar("in_fork", default=False)
 
 
@@ -40,11 +42,12 @@ def leave_fork() -> None:
 
 
 def map_in_forks(
-    work: Callable[[Item], Result], items: Sequence[Item], n_forks: int
+    work: Callable[[Item], Result], items: Sequence[Item], n_forks: int, meanwhile: Callable[[], object]
 ) -> Generator[Result, None, None]:
     """The results up to the first that a copy fails to give, for whatever reason."""
     with ExitStack() as running:
         forks = [_Fork(map(work, items[first::n_forks]), running) for first in range(n_forks)]
+        meanwhile()
         for fork in islice(cycle(forks), len(items)):
             if not (found := fork.next_result()):
                 return
@@ -52,12 +55,15 @@ def map_in_forks(
 
 
 class _Fork:
-    """A copy that passes on `results` until `running` ends. It takes turns with its parent at one slot."""
+    """A copy that passes on `results` until `running` ends.
+
+    It appends them to the shared memory and tells where each ends. Past `_RUN_AHEAD`, both start over.
+    """
 
     def __init__(self, results: Iterable[object], running: ExitStack) -> None:
-        self._slot = running.enter_context(mmap.mmap(-1, _LARGEST_RESULT))
+        self._shared = running.enter_context(mmap.mmap(-1, _RUN_AHEAD + _LARGEST_RESULT))
+        self._start = 0  # of the parent's next result
         self._to_child, to_parent = map(running.enter_context, socket.socketpair())
-        self._to_child.send(_YOUR_TURN)
         # Only the parent answers an interrupt, since it has output to remove.
         unblocked = signal.pthread_sigmask(signal.SIG_BLOCK, {signal.SIGINT, signal.SIGTERM})
         try:
@@ -75,9 +81,12 @@ class _Fork:
         """One, or none if the copy has stopped."""
         found = []
         with suppress(ConnectionError):
-            if self._to_child.recv(1):
-                found.append(pickle.loads(self._slot))
-                self._to_child.send(_YOUR_TURN, socket.MSG_NOSIGNAL)
+            if stop := int.from_bytes(self._to_child.recv(_PLACE_BYTES, socket.MSG_WAITALL)):
+                with memoryview(self._shared)[self._start : stop] as result:
+                    found.append(pickle.loads(result))
+                self._start = stop if stop < _RUN_AHEAD else 0
+                if not self._start:
+                    self._to_child.send(_ALL_TAKEN, socket.MSG_NOSIGNAL)
         return found
 
     def _serve_and_exit(self, results: Iterable[object], to_parent: socket.socket) -> None:
@@ -86,11 +95,12 @@ class _Fork:
             self._to_child.close()
             gc.freeze()  # the parent's files must not be closed from here
             for result in results:
-                if not to_parent.recv(1):
-                    break
-                self._slot.seek(0)
-                pickle.dump(result, self._slot, pickle.HIGHEST_PROTOCOL)
-                to_parent.send(_YOUR_TURN)
+                if self._shared.tell() >= _RUN_AHEAD:
+                    if not to_parent.recv(1):
+                        break
+                    self._shared.seek(0)
+                pickle.dump(result, self._shared, pickle.HIGHEST_PROTOCOL)
+                to_parent.sendall(self._shared.tell().to_bytes(_PLACE_BYTES))
         finally:
             os._exit(0)
 

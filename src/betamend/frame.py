@@ -56,6 +56,11 @@ class Labels:
 
 
 Column = Array | Labels
+Columns = Mapping[str, Column]
+
+
+def values_of(column: Column) -> Array:
+    return column.text() if isinstance(column, Labels) else column
 
 
 @dataclass(frozen=True)
@@ -63,7 +68,7 @@ class Frame:
     """Named rows and columns. A missing number is NaN and missing text is empty."""
 
     index: Array
-    columns: Mapping[str, Column] = field(default_factory=dict)
+    columns: Columns = field(default_factory=dict)
 
     def __len__(self) -> int:
         return len(self.index)
@@ -72,8 +77,7 @@ class Frame:
         return name in self.columns
 
     def __getitem__(self, name: str) -> Array:
-        column = self.columns[name]
-        return column.text() if isinstance(column, Labels) else column
+        return values_of(self.columns[name])
 
     def text(self, name: str) -> Array:
         """The column as text; all empty if there is no such column."""
@@ -93,7 +97,7 @@ class Frame:
     def take(self, rows: Array | slice) -> Self:
         return type(self)(self.index[rows], {name: column[rows] for name, column in self.columns.items()})
 
-    def with_columns(self, columns: Mapping[str, Column]) -> Self:
+    def with_columns(self, columns: Columns) -> Self:
         return type(self)(self.index, {**self.columns, **columns})
 
     @classmethod
@@ -105,19 +109,26 @@ class Frame:
 
     @classmethod
     def from_pandas(cls, table: "pd.DataFrame") -> Self:
-        columns = {str(name): _from_series(series) for name, series in table.items()}
-        return cls(as_text(table.index.to_numpy(object)), columns)
+        return cls(as_text(table.index.to_numpy(object)), columns_of(table))
 
     def to_pandas(self, *, categorical: bool = True) -> "pd.DataFrame":
-        import pandas as pd
+        columns = self.columns if categorical else {name: self[name] for name in self.columns}
+        return data_frame(columns, self.index.astype(object))
 
-        def convert(name: str) -> "Array | pd.Categorical[str]":
-            column = self.columns[name]
-            if categorical and isinstance(column, Labels):
-                return pd.Categorical.from_codes(column.codes, pd.Index(column.names))
-            return self[name].astype(object) if is_text(self[name]) else self[name]
 
-        return pd.DataFrame({name: convert(name) for name in self.columns}, index=self.index.astype(object))
+def columns_of(table: "pd.DataFrame") -> Columns:
+    return {str(name): _from_series(series) for name, series in table.items()}
+
+
+def data_frame(columns: Columns, index: Array | None = None) -> "pd.DataFrame":
+    import pandas as pd
+
+    def convert(column: Column) -> "Array | pd.Categorical[str]":
+        if isinstance(column, Labels):
+            return pd.Categorical.from_codes(column.codes, pd.Index(column.names))
+        return column.astype(object) if is_text(column) else column
+
+    return pd.DataFrame({name: convert(column) for name, column in columns.items()}, index=index)
 
 
 def _from_series(series: "pd.Series") -> Column:

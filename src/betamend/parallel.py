@@ -37,21 +37,29 @@ def with_progress(items: Iterable[Item], label: str, total: int | None = None) -
 
 
 def map_in_order(
-    work: Callable[[Item], Result], items: Sequence[Item], *, threads: int | None
+    work: Callable[[Item], Result],
+    items: Sequence[Item],
+    *,
+    threads: int | None,
+    meanwhile: Callable[[], object] = lambda: None,
 ) -> Generator[Result, None, None]:
     """As `map_in_threads`, but in forked processes where that is safe, since they do not hinder each other.
 
     `work` must therefore return all that it finds, and be safe to repeat: from the first item that fails in a
     fork, the rest are done here, where an error has its traceback. If it writes, close the results before
     the file, which ends the workers.
+
+    `meanwhile` is called once, before the first result, when any forks are already at work.
     """
     keep_freed_arrays()
     workers, done = min(threads or default_threads(), len(items)), 0
     if workers > 1 and can_fork():
-        with closing(map_in_forks(work, items, workers)) as results:
+        with closing(map_in_forks(work, items, workers, meanwhile)) as results:
             for result in results:
                 done += 1
                 yield result
+    else:
+        meanwhile()
     yield from map_in_threads(work, items[done:], threads=max(workers, 1))
 
 

@@ -81,6 +81,21 @@ class Probes:
         return mapped
 
     @cached_property
+    def genome_order(self) -> Indices:
+        """The mapped probes, sorted by chromosome name, position and ID."""
+        mapped = np.flatnonzero(self.mapped)
+        chrom_rank = np.argsort(np.argsort(self.chrom.names))
+        place = chrom_rank[self.chrom.codes[mapped]] << 40 | self.pos[mapped]
+        by_place = np.argsort(place)
+        order, place = mapped[by_place], place[by_place]
+        # Sorting text is slow, so only probes that share a position are sorted by ID.
+        same = place[1:] == place[:-1]
+        tied = np.flatnonzero(np.r_[same, False] | np.r_[False, same]) if same.any() else order[:0]
+        by_id = np.argsort(self.ids[order[tied]], kind="stable")
+        order[tied] = order[tied][by_id[np.argsort(place[tied][by_id], kind="stable")]]
+        return order
+
+    @cached_property
     def island(self) -> Labels:
         return self.var.labels("island")
 

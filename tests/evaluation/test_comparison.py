@@ -6,6 +6,7 @@ import pytest
 
 from betamend.errors import BetamendError
 from betamend.formats.results import Evaluation, read_table, write_table
+from betamend.frame import columns_of
 from support import ROOT, run_tool, save_changed
 
 KINDS = ("bias", "replicates", "standards", "signal")
@@ -23,9 +24,12 @@ def test_threads_change_no_byte_and_the_manual_names_every_file_column_and_metri
 
     assert contents(one.folder) == contents(three.folder)
     evaluation = Evaluation.read(one.folder)
-    assert (evaluation.kind, list(evaluation.summary)) == (kind, ["method", "design", "metric", "value"])
-    assert np.isfinite(evaluation.summary["value"]).all()
-    names = set(evaluation.summary["metric"])
+    assert (evaluation.kind, list(evaluation.tables["summary"])) == (
+        kind,
+        ["method", "design", "metric", "value"],
+    )
+    assert np.isfinite(evaluation.tables["summary"]["value"]).all()
+    names = set(evaluation.tables["summary"]["metric"])
     for path in one.folder.glob("*.tsv*"):
         columns = pd.read_csv(path, sep="\t", nrows=0).columns.str.replace(
             "^(raw|rcp)_", "<method>_", regex=True
@@ -111,7 +115,7 @@ def test_names_stay_text(tmp_path):
     names = ["=1+1", "'=1", "+x", "-", "@a", "'quoted", "007", "NA", "", 'tab\t"and" <b>x</b>', "é"]
     table = pd.DataFrame({"sample": names, "=value": np.r_[np.nan, 1e-300, np.arange(9)]})
 
-    write_table(tmp_path / "table.tsv", table)
+    write_table(tmp_path / "table.tsv", columns_of(table))
 
     cells = pd.read_csv(tmp_path / "table.tsv", sep="\t", header=None, dtype=str, keep_default_na=False)
     assert not cells.stack().str.match("[-=+@]").any()

@@ -121,8 +121,8 @@ def test_the_envelope_holds_95_percent_of_random_rankings(top):
 
     bounds = stats.hypergeom(5000, 3000, top).ppf([0.025, 0.975])
     expected = bounds / (top - bounds) / ((3000 - bounds) / (2000 - top + bounds))
-    assert [found["envelope_low"], found["envelope_high"]] == pytest.approx(expected)
-    assert found["envelope_high"] < found["odds_ratio"] < np.inf
+    assert [found.envelope_low, found.envelope_high] == pytest.approx(expected)
+    assert found.envelope_high < found.odds_ratio < np.inf
 
 
 def sheet_with(study, tmp_path, **changes):

@@ -11,7 +11,7 @@ import pytest
 
 from betamend import __version__
 from betamend.formats.results import Evaluation, read_table
-from betamend.frame import as_text
+from betamend.frame import as_text, columns_of
 from betamend.operations.report import write_report
 from support import TEST_DATA, read_tsv, run_tool
 
@@ -186,7 +186,7 @@ def test_the_page_stays_small_with_thousands_of_samples(study, tmp_path, parse):
             sample=copies["sample"] + "_" + as_text(copies.index // len(table)).astype(object)
         )
 
-    large = Evaluation("bias", {name: repeated(table) for name, table in bias.tables.items()})
+    large = Evaluation("bias", {name: columns_of(repeated(table)) for name, table in bias.tables.items()})
     write_report([], tmp_path / "report.html", evaluations=[large])
 
     html = (tmp_path / "report.html").read_text()

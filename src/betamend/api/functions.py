@@ -63,7 +63,7 @@ def normalize(
         failure=FailureOptions.pick(options),
     )
     beta = np.empty((matrix.n_samples, len(matrix.probes)), np.float32)
-    obs = runner.run(beta.__setitem__, to_file=False, batch=False, threads=threads)
+    obs = runner.run(beta, batch=False, threads=threads)
     corrected: Any = (
         to_data_frame(beta, obs, runner.provenance, data)
         if isinstance(data, pd.DataFrame)

@@ -58,10 +58,13 @@ def _write(evaluation: "Evaluation", args: Namespace) -> None:
 
     inputs = (*args.matrices, args.samples, getattr(args, "known", None))
     write_evaluation(evaluation, args.output, inputs=filter(None, inputs), threads=args.threads)
-    for (metric, design), rows in evaluation.summary.groupby(["metric", "design"], sort=False):
+    headlines: dict[str, list[str]] = {}
+    for method, design, metric, value in evaluation.figures:
         if (metric, design) in _HEADLINES:
-            figures = (f"{row.method} {row.value:g}" for row in rows.round(4).itertuples())
-            log.info("%s%s: %s", metric, " of type II" * (design == "II"), ", ".join(figures))
+            title = f"{metric}{' of type II' * (design == 'II')}"
+            headlines.setdefault(title, []).append(f"{method} {round(value, 4):g}")
+    for title, figures in headlines.items():
+        log.info("%s: %s", title, ", ".join(figures))
 
 
 def _bias(args: Namespace) -> None:

@@ -4,10 +4,13 @@ import io
 import re
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
+from functools import cached_property
+from itertools import starmap
 from pathlib import Path
-from typing import TYPE_CHECKING, Self
+from typing import TYPE_CHECKING, Any, Self
 
 from betamend.errors import BetamendError
+from betamend.frame import Array, Columns, columns_of, data_frame, values_of
 from betamend.parallel import map_in_threads
 from betamend.staging import staged_folder
 
@@ -40,8 +43,8 @@ def as_plain_text(text: str) -> str:
     return f"'{text}" if re.match(_FORMULA_START, text) else text
 
 
-def write_table(path: Path, table: "pd.DataFrame", *, threads: int | None = 1) -> None:
-    """Write the columns, without the index, to a staged path; gzipped if its name ends in .gz."""
+def write_table(path: Path, table: Columns, *, threads: int | None = 1) -> None:
+    """Write to a staged path; gzipped if its name ends in .gz."""
     import polars as pl  # it writes a row per probe ten times faster than pandas
     from isal import isal_zlib
 
@@ -55,27 +58,24 @@ def write_table(path: Path, table: "pd.DataFrame", *, threads: int | None = 1) -
         escaped = guarded.str.replace_all('"', '""', literal=True)
         return escaped.str.replace(r'(?s)^(.*["\t\r\n].*)$', '"${1}"')
 
-    def series(name: str, column: "pd.Series") -> pl.Series:
+    def series(name: str, column: Array) -> pl.Series:
         if column.dtype.kind == "f":
-            numbers = pl.Series(name, column.to_numpy(), nan_to_null=True)
+            numbers = pl.Series(name, column, nan_to_null=True)
             return numbers.round_sig_figs(_DIGITS) if column.dtype == "float64" else numbers
         if column.dtype.kind in "biu":
-            return pl.Series(name, column.to_numpy(int))
-        text = pl.Series(name, column.to_numpy(object, na_value="").tolist(), pl.String, strict=False)
-        return cells(text)
+            return pl.Series(name, column.astype(int))
+        return cells(pl.Series(name, column.tolist(), pl.String))
 
     def piece(start: int) -> bytes:
-        part, text = table.iloc[start : start + _ROWS_AT_ONCE], io.BytesIO()
-        rows = pl.DataFrame(
-            [series(name, column) for name, (_, column) in zip(names, part.items(), strict=True)]
-        )
+        part, text = slice(start, start + _ROWS_AT_ONCE), io.BytesIO()
+        rows = pl.DataFrame([series(name, values_of(column[part])) for name, column in named])
         rows.write_csv(
             text, separator="\t", null_value=_MISSING, include_header=not start, quote_style="never"
         )
         return isal_zlib.compress(text.getvalue(), 1, _GZIP) if path.suffix == ".gz" else text.getvalue()
 
-    names = cells(pl.Series(list(map(str, table.columns)), dtype=pl.String)).to_list()
-    starts = range(0, max(len(table), 1), _ROWS_AT_ONCE)
+    named = list(zip(cells(pl.Series(list(table), dtype=pl.String)), table.values(), strict=True))
+    starts = range(0, max(len(named[0][1]), 1), _ROWS_AT_ONCE)
     with path.open("wb") as file:
         file.writelines(map_in_threads(piece, starts, threads=threads))
 
@@ -108,20 +108,29 @@ class Evaluation:
     """The tables of one evaluation, named as their files are."""
 
     kind: str  # bias, replicates, standards or signal
-    tables: Mapping[str, "pd.DataFrame"]
+    columns: Mapping[str, Columns]
+
+    @cached_property
+    def tables(self) -> Mapping[str, "pd.DataFrame"]:
+        """A tool that only writes its results never asks for these, and so need not load pandas."""
+        return {name: data_frame(columns) for name, columns in self.columns.items()}
 
     @property
-    def summary(self) -> "pd.DataFrame":
-        return self.tables["summary"]
+    def figures(self) -> list[tuple[str, str, str, float]]:
+        """The summary's rows."""
+        return list(self._rows("summary", SUMMARY_COLUMNS))
 
     @property
     def notes(self) -> list[str]:
         """What was left out, and why."""
-        return list(map(sentence, self.tables["notes"]["metric"], self.tables["notes"]["note"]))
+        return list(starmap(sentence, self._rows("notes", ("metric", "note"))))
+
+    def _rows(self, table: str, names: Iterable[str]) -> Iterable[Any]:
+        return zip(*(values_of(self.columns[table][name]).tolist() for name in names), strict=True)
 
     def without_probes(self) -> Self:
         return type(self)(
-            self.kind, {name: table for name, table in self.tables.items() if name not in _PER_PROBE}
+            self.kind, {name: table for name, table in self.columns.items() if name not in _PER_PROBE}
         )
 
     @classmethod
@@ -131,13 +140,13 @@ class Evaluation:
         kinds = [kind for kind, name in _OWN_TABLE.items() if name in tables]
         if len(kinds) != 1 or not {"summary", "statuses", "tests", "notes"} <= set(tables):
             raise BetamendError(f"{folder}: this is not a folder written by one of the evaluate-* tools")
-        return cls(kinds[0], {name: read_table(path) for name, path in tables.items()})
+        return cls(kinds[0], {name: columns_of(read_table(path)) for name, path in tables.items()})
 
 
 def write_tables(evaluation: Evaluation, folder: Path, *, threads: int | None) -> None:
     """Write into a folder that is already staged."""
     folder.mkdir(parents=True, exist_ok=True)
-    for name, table in evaluation.tables.items():
+    for name, table in evaluation.columns.items():
         write_table(folder / f"{name}.tsv{'.gz' if name in _PER_PROBE else ''}", table, threads=threads)
 
 

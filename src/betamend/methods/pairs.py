@@ -23,28 +23,13 @@ class Pairs:
         return np.concatenate([self.type1, self.type2])
 
 
-def genome_order(probes: Probes) -> Indices:
-    """The mapped probes, sorted by chromosome name, position and ID."""
-    mapped = np.flatnonzero(probes.mapped)
-    chrom_rank = np.argsort(np.argsort(probes.chrom.names))
-    place = chrom_rank[probes.chrom.codes[mapped]] << 40 | probes.pos[mapped]
-    by_place = np.argsort(place)
-    order, place = mapped[by_place], place[by_place]
-    # Sorting text is slow, so only probes that share a position are sorted by ID.
-    same = place[1:] == place[:-1]
-    tied = np.flatnonzero(np.r_[same, False] | np.r_[False, same]) if same.any() else order[:0]
-    by_id = np.argsort(probes.ids[order[tied]], kind="stable")
-    order[tied] = order[tied][by_id[np.argsort(place[tied][by_id], kind="stable")]]
-    return order
-
-
 def find_pairs(probes: Probes, options: PairOptions) -> Pairs:
     """Pair probes of different design at the same or at neighbouring positions.
 
     Where probes share a position, the first ID of each design stands for it. Replicate probes therefore
     neither hide a neighbour nor weigh more than other sites, and row order does not matter.
     """
-    order = genome_order(probes)
+    order = probes.genome_order
     chrom, pos = probes.chrom.codes[order], probes.pos[order]
     starts_site = np.ones(len(order), bool)
     starts_site[1:] = (chrom[1:] != chrom[:-1]) | (pos[1:] != pos[:-1])

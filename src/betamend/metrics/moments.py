@@ -1,5 +1,7 @@
 """Means and variances that skip missing values, gathered one sample at a time."""
 
+from typing import Self
+
 import numpy as np
 from numpy.typing import ArrayLike
 
@@ -42,6 +44,10 @@ class Mean:
     def add(self, values: Floats) -> None:
         self._add(values)
 
+    def merge(self, other: Self) -> None:
+        self.count += other.count
+        self.total += other.total
+
     def _add(self, values: Floats) -> Floats:
         self.count += values == values
         filled: Floats = np.fmax(values, 0).astype(np.float64, copy=False)  # turns NaN to 0 without a branch
@@ -65,6 +71,10 @@ class Moments(Mean):
         filled = self._add(values)
         filled *= filled
         self.squares += filled
+
+    def merge(self, other: Self) -> None:
+        super().merge(other)
+        self.squares += other.squares
 
     @property
     def sum_of_squares(self) -> Floats:

@@ -6,7 +6,7 @@ import numpy as np
 
 from betamend.frame import Floats, Indices, Mask
 from betamend.methods.paired import quantiles
-from betamend.methods.pairs import Pairs, find_pairs, genome_order
+from betamend.methods.pairs import Pairs, find_pairs
 from betamend.metrics.moments import dot, ratio
 from betamend.options.correction import PairOptions
 from betamend.probes import Probes
@@ -35,7 +35,7 @@ class Clusters:
 
 
 def find_clusters(probes: Probes) -> Clusters:
-    order = genome_order(probes)
+    order = probes.genome_order
     design = probes.design[order]
     gaps = np.where(np.diff(probes.chrom.codes[order]) == 0, np.diff(probes.pos[order]), np.inf)
     bounds = np.r_[0, np.flatnonzero(gaps > _WIDEST_CLUSTER_GAP) + 1, len(order)]

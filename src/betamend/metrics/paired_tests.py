@@ -3,7 +3,7 @@
 from dataclasses import dataclass, replace
 
 import numpy as np
-from scipy.special import ndtr, stdtr, stdtrit
+import scipy  # its submodules load when first used
 
 from betamend.frame import Floats
 
@@ -35,8 +35,14 @@ def paired_t(differences: Floats) -> PairedTest:
     test = PairedTest(n, float(mean), float(effect_size), *shares)
     if n < FEWEST_UNITS:
         return test
-    t, margin = effect_size * np.sqrt(n), stdtrit(n - 1, 0.975) * sd / np.sqrt(n)
-    return replace(test, margin=margin, statistic=t, p_lower=stdtr(n - 1, t), p_higher=stdtr(n - 1, -t))
+    t, margin = effect_size * np.sqrt(n), scipy.special.stdtrit(n - 1, 0.975) * sd / np.sqrt(n)
+    return replace(
+        test,
+        margin=margin,
+        statistic=t,
+        p_lower=scipy.special.stdtr(n - 1, t),
+        p_higher=scipy.special.stdtr(n - 1, -t),
+    )
 
 
 def wilcoxon(differences: Floats) -> PairedTest:
@@ -49,4 +55,4 @@ def wilcoxon(differences: Floats) -> PairedTest:
     _, tie, tied = np.unique(np.abs(differences), return_inverse=True, return_counts=True)
     ranks = (np.cumsum(tied) - (tied - 1) / 2)[tie]
     z = (ranks[differences > 0].sum() - ranks.sum() / 2) / np.sqrt((ranks**2).sum() / 4)
-    return replace(test, statistic=z, p_lower=ndtr(z), p_higher=ndtr(-z))
+    return replace(test, statistic=z, p_lower=scipy.special.ndtr(z), p_higher=scipy.special.ndtr(-z))

@@ -1,5 +1,7 @@
 """Agreement of technical replicates. Sums are kept apart from ratios, so blocks of probes can be added up."""
 
+from typing import NamedTuple
+
 import numpy as np
 
 from betamend.frame import Floats
@@ -80,13 +82,16 @@ class Reliability:
         return np.where((groups >= FEWEST_GROUPS_FOR_ICC) & varies, ratio(between - within, total), np.nan)
 
 
-def snp_agreement(first: Floats, second: Floats) -> dict[str, float]:
+class SnpAgreement(NamedTuple):
+    n_snps: int
+    snp_abs_diff: float
+    snp_discordance: float
+    mismatch: bool
+
+
+def snp_agreement(first: Floats, second: Floats) -> SnpAgreement:
     distance = np.abs(first - second)
     distance = distance[~np.isnan(distance)]
     discordance = float(ratio(np.count_nonzero(distance > _GENOTYPE_STEP), len(distance)))
-    return {
-        "n_snps": len(distance),
-        "snp_abs_diff": float(ratio(distance.sum(), len(distance))),
-        "snp_discordance": discordance,
-        "mismatch": len(distance) >= _FEWEST_SNPS and discordance > _MOST_DISCORDANCE,
-    }
+    mismatch = len(distance) >= _FEWEST_SNPS and discordance > _MOST_DISCORDANCE
+    return SnpAgreement(len(distance), float(ratio(distance.sum(), len(distance))), discordance, mismatch)

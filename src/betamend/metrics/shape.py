@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from betamend.errors import SampleError
-from betamend.frame import Floats, Indices
+from betamend.frame import Floats
 from betamend.methods.density import density_of
 from betamend.methods.grid import GriddedValues, Histogram
 
@@ -26,12 +26,19 @@ class Distribution:
     largest_hole: float
 
 
-NO_VALUES = Distribution((np.nan, np.nan), np.full(len(POINTS), np.nan), np.nan)
+@dataclass(frozen=True)
+class Map:
+    values: Floats  # at `POINTS`
+    backward_steps: float  # how often it falls from one well-filled bin to the next
+
+
+_NO_VALUES = Distribution((np.nan, np.nan), np.full(len(POINTS), np.nan), np.nan)
+NO_MAP = Map(np.full(len(POINTS), np.nan), np.nan)
 
 
 def describe(beta: Floats) -> Distribution:
     if (values := _histogram_of(beta)) is None:
-        return NO_VALUES
+        return _NO_VALUES
     return Distribution(_outer_modes(values), _binned_density(values), _largest_hole(values))
 
 
@@ -76,28 +83,26 @@ def _largest_hole(values: Histogram) -> float:
 
 
 class MapReader:
-    """Recovers a correction's map from one sample: the mean corrected value in bins of the uncorrected."""
+    """Recovers a correction's map from a sample's type II values, as corrected means in bins of the raw."""
 
-    def __init__(self, before: Floats, type2: Indices) -> None:
-        thinned = type2[:: 1 + len(type2) // _MOST_MAP_PROBES]
-        self._probes = thinned[~np.isnan(before[thinned])]
-        self._bins = (before[self._probes] * _MAP_BINS).astype(np.intp)
+    def __init__(self, before: Floats) -> None:
+        step = 1 + len(before) // _MOST_MAP_PROBES
+        self._probes = np.flatnonzero(~np.isnan(before[::step])) * step
+        self._bins = (before.take(self._probes, mode="clip") * _MAP_BINS).astype(np.intp)
         counts = np.bincount(self._bins)
         self._occupied = np.flatnonzero(counts)
         self._counts = counts[self._occupied]
         self._before = self._means(before)
 
-    def read(self, after: Floats) -> tuple[Floats, float]:
-        """The map at `POINTS`, and how often it falls from one well-filled bin to the next.
-
-        `after` must have a value wherever the uncorrected sample has one.
-        """
+    def read(self, after: Floats) -> Map:
+        """`after` must have a value wherever the uncorrected sample has one."""
         if not len(self._probes):
-            return np.full(len(POINTS), np.nan), np.nan
+            return NO_MAP
         means = self._means(after)
         falls = np.count_nonzero(np.diff(means[self._counts >= _FEWEST_IN_BIN]) < -_SMALLEST_STEP)
-        return np.interp(POINTS, self._before, means, np.nan, np.nan), int(falls)
+        return Map(np.interp(POINTS, self._before, means, np.nan, np.nan), int(falls))
 
     def _means(self, values: Floats) -> Floats:
-        means: Floats = np.bincount(self._bins, values[self._probes])[self._occupied] / self._counts
+        totals = np.bincount(self._bins, values.take(self._probes, mode="clip"))
+        means: Floats = totals[self._occupied] / self._counts
         return means

@@ -1,9 +1,10 @@
 """Differences between two groups: the moderated t-test, and which probe type the largest ones have."""
 
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
-from scipy.special import digamma, gammaln, polygamma, stdtr
+import scipy  # its submodules load when first used
 
 from betamend.frame import Array, Floats, Mask
 from betamend.methods.grid import pieces
@@ -33,7 +34,7 @@ def moderated_t(
         t = ratio(difference, np.sqrt(variance * (1 / n_first + 1 / n_second)))
     total_df = np.minimum(df + prior_df, df.sum())
     tails = map_in_threads(
-        lambda part: stdtr(total_df[part], -np.abs(t[part])), pieces(len(t)), threads=threads
+        lambda part: scipy.special.stdtr(total_df[part], -np.abs(t[part])), pieces(len(t)), threads=threads
     )
     return ModeratedTest(t, 2 * np.concatenate(list(tails)))
 
@@ -44,20 +45,20 @@ def _variance_prior(variances: Floats, df: Array) -> tuple[float, float]:
         return float(variances[0]), 0.0
     variances = np.maximum(variances, _LOWEST_VARIANCE * (np.median(variances) or 1))
     half = np.arange(1, df.max() + 1) / 2  # the special functions are slow, and few df are distinct
-    unbiased = np.log(variances) + (np.log(half) - digamma(half))[df - 1]
-    excess = unbiased.var(ddof=1) - polygamma(1, half)[df - 1].mean()
+    unbiased = np.log(variances) + (np.log(half) - scipy.special.digamma(half))[df - 1]
+    excess = unbiased.var(ddof=1) - scipy.special.polygamma(1, half)[df - 1].mean()
     if excess <= 0:
         return float(variances.mean()), np.inf
     half_prior = _inverse_trigamma(excess)
-    return float(np.exp(unbiased.mean() + digamma(half_prior)) / half_prior), 2 * half_prior
+    return float(np.exp(unbiased.mean() + scipy.special.digamma(half_prior)) / half_prior), 2 * half_prior
 
 
 def _inverse_trigamma(value: float) -> float:
     """Newton's method on the reciprocal, which is nearly linear, so that it converges from above."""
     x = 0.5 + 1 / value
     for _ in range(100):
-        trigamma = polygamma(1, x)
-        step = float(trigamma * (1 - trigamma / value) / polygamma(2, x))
+        trigamma = scipy.special.polygamma(1, x)
+        step = float(trigamma * (1 - trigamma / value) / scipy.special.polygamma(2, x))
         x += step
         if -step < 1e-12 * x:
             break
@@ -73,7 +74,16 @@ def false_discovery_rates(p_values: Floats) -> Floats:
     return rates
 
 
-def type1_enrichment(is_type1: Mask, top: int) -> dict[str, float]:
+class Enrichment(NamedTuple):
+    n_type1: int
+    n_ranked: int
+    n_ranked_type1: int
+    odds_ratio: float
+    envelope_low: float
+    envelope_high: float
+
+
+def type1_enrichment(is_type1: Mask, top: int) -> Enrichment:
     """The odds of type I among the first `top` of a ranking against the rest, and what chance allows."""
     n_ranked, n_type1 = len(is_type1), int(is_type1.sum())
 
@@ -84,15 +94,8 @@ def type1_enrichment(is_type1: Mask, top: int) -> dict[str, float]:
 
     possible = np.arange(max(0, top + n_type1 - n_ranked), min(top, n_type1) + 1)
     cells = possible, top - possible, n_type1 - possible, n_ranked - n_type1 - top + possible
-    log_chance = -gammaln(np.array(cells) + 1).sum(axis=0)  # hypergeometric, up to a constant
+    log_chance = -scipy.special.gammaln(np.array(cells) + 1).sum(axis=0)  # hypergeometric, up to a constant
     chance = np.cumsum(np.exp(log_chance - log_chance.max()))
     low, high = possible[np.searchsorted(chance / chance[-1], [0.025, 0.975])]
     found = int(is_type1[:top].sum())
-    return {
-        "n_type1": found,
-        "n_ranked": n_ranked,
-        "n_ranked_type1": n_type1,
-        "odds_ratio": odds_ratio(found),
-        "envelope_low": odds_ratio(low),
-        "envelope_high": odds_ratio(high),
-    }
+    return Enrichment(found, n_ranked, n_type1, odds_ratio(found), odds_ratio(low), odds_ratio(high))

@@ -31,7 +31,8 @@ def split(source: Path, folder: Path, options: SplitOptions, *, threads: int | N
                 writer.reserve(len(matrix.probes), matrix.arrays)
                 _copy_samples(matrix, rows, writer, 0, threads)
                 obs = matrix.obs.take(slice(rows.start, rows.stop))
-                writer.describe(obs, matrix.probes.var, matrix.provenance)
+                writer.describe_probes(matrix.probes.var)
+                writer.describe_samples(obs, matrix.provenance)
     log.info("split %d samples into %d batches", matrix.n_samples, len(starts))
 
 
@@ -52,7 +53,8 @@ def merge(
                 _refuse_unlike(batch, first)
                 _copy_samples(batch, range(batch.n_samples), writer, written, threads)
                 written += batch.n_samples
-        writer.describe(obs, first.probes.var, first.provenance)
+        writer.describe_probes(first.probes.var)
+        writer.describe_samples(obs, first.provenance)
     log.info("merged %d samples from %d batches", len(obs), len(sources))
 
 

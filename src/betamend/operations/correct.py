@@ -1,11 +1,12 @@
 """The runner that streams samples through any correction."""
 
 import logging
-from collections.abc import Callable, Mapping
+from collections.abc import Generator, Mapping
 from contextlib import closing
-from dataclasses import dataclass, field, replace
+from dataclasses import replace
 from importlib import import_module
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 
@@ -23,7 +24,7 @@ from betamend.samples import NEGATIVE_MEDIAN, OK, STATUS, expected_levels, is_ok
 from betamend.store.matrix import METH, UNMETH, Matrix, Source, open_matrix, paths_of
 from betamend.store.pairs import read_pairs
 from betamend.store.provenance import Provenance
-from betamend.store.writer import create_matrix
+from betamend.store.writer import MatrixWriter, create_matrix
 
 log = logging.getLogger(__name__)
 
@@ -46,15 +47,13 @@ def correct(
     with open_matrix(source) as matrix, create_matrix(output, matrix.n_samples, inputs=inputs) as writer:
         runner = Runner(matrix, method, pairs=pairs, fit=fit, failure=failure)
         writer.reserve(len(matrix.probes))
-        obs = runner.run(writer.write_sample, to_file=True, batch=batch, threads=threads)
-        writer.describe(obs, runner.var, runner.provenance)
+        writer.describe_samples(runner.run(writer, batch=batch, threads=threads), runner.provenance)
 
 
-@dataclass(frozen=True)
-class _Outcome:
-    beta: Floats | None  # none once it is written
-    status: str = OK
-    parameters: Mapping[str, float] = field(default_factory=dict)
+class _Outcome(NamedTuple):
+    beta: Floats  # empty once it is written
+    status: str
+    parameters: Mapping[str, float]
 
 
 class Runner:
@@ -83,30 +82,20 @@ class Runner:
     def var(self) -> Frame:
         return self._matrix.probes.marking_trained(self._correction.trained_on)
 
-    def run(
-        self, write: Callable[[int, Floats], None], *, to_file: bool, batch: bool, threads: int | None
-    ) -> Frame:
-        """Pass each corrected sample to `write`, and return `obs` with statuses and fits.
-
-        Workers write `to_file` by themselves. Memory is the caller's alone, so for that they send the values.
-        """
-
-        def written(row: int, outcome: _Outcome) -> _Outcome:
-            if outcome.beta is not None:
-                write(row, outcome.beta)
-            return replace(outcome, beta=None)
-
+    def run(self, target: MatrixWriter | Floats, *, batch: bool, threads: int | None) -> Frame:
+        """Fill a file or an array with the corrected samples, and return `obs` with statuses and fits."""
         matrix, method = self._matrix, self._method.name
         if unannotated := len(matrix.probes.unannotated):
             log.warning("%s probes were not in the manifest and become missing", f"{unannotated:,}")
         status = []
         fits = {name: np.full(matrix.n_samples, np.nan) for name in self._correction.parameters}
-        work = (lambda row: written(row, self._outcome(row))) if to_file else self._outcome
-        with closing(map_in_order(work, range(matrix.n_samples), threads=threads)) as outcomes:
+        with closing(self._outcomes(target, threads)) as outcomes:
             for row, outcome in enumerate(with_progress(outcomes, method, matrix.n_samples)):
                 if outcome.status != OK:
                     self._report_failure(matrix.obs.index[row], outcome.status)
-                status.append(written(row, outcome).status)
+                if isinstance(target, np.ndarray):
+                    target[row] = outcome.beta
+                status.append(outcome.status)
                 for name, value in outcome.parameters.items():
                     fits[name][row] = value
         obs = matrix.obs.with_columns(
@@ -116,6 +105,21 @@ class Runner:
             raise BetamendError(f"{matrix.name}: no sample could be corrected; {obs.index[0]!r} {status[0]}")
         log.info("%s corrected %d of %d samples", method.upper(), is_ok(obs).sum(), matrix.n_samples)
         return obs
+
+    def _outcomes(
+        self, target: MatrixWriter | Floats, threads: int | None
+    ) -> Generator[_Outcome, None, None]:
+        """Workers write to a file by themselves. For an array, which they cannot reach, they send values."""
+        rows = range(self._matrix.n_samples)
+        if isinstance(target, np.ndarray):
+            return map_in_order(self._outcome, rows, threads=threads)
+
+        def write(row: int) -> _Outcome:
+            beta, status, parameters = self._outcome(row)
+            target.write_sample(row, beta)
+            return _Outcome(np.empty(0), status, parameters)
+
+        return map_in_order(write, rows, threads=threads, meanwhile=lambda: target.describe_probes(self.var))
 
     def _outcome(self, row: int) -> _Outcome:
         probes, beta = self._matrix.probes, self._matrix.read_sample(row)
@@ -128,7 +132,7 @@ class Runner:
                 status = f"failed: {error}"
         if self._failure.on_failure == "mask":
             beta[probes.type2] = np.nan
-        return _Outcome(beta, status)
+        return _Outcome(beta, status, {})
 
     def _sample(self, row: int, beta: Floats) -> Sample:
         matrix = self._matrix

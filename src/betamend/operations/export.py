@@ -89,7 +89,8 @@ def _collapse(matrix: Matrix, rule: str, scratch: Path, threads: int | None) -> 
             threads=threads,
         )
         var = Frame(replicates.ids, matrix.probes.var.take(replicates.first).columns)
-        writer.describe(matrix.obs, var, matrix.provenance)
+        writer.describe_probes(var)
+        writer.describe_samples(matrix.obs, matrix.provenance)
     log.info(
         "collapsed %s probes to %s plain IDs by the rule %r", f"{len(matrix.probes):,}", f"{len(var):,}", rule
     )

@@ -100,7 +100,8 @@ class _Files:
             writer.reserve(len(study.probes), content)
             do_each(write_array, len(study), "simulating", threads=self.threads)
             provenance = Provenance(offset=BETA_OFFSET).after("betamend simulate", study.design)
-            writer.describe(_obs(study), _var(study), provenance)
+            writer.describe_probes(_var(study))
+            writer.describe_samples(_obs(study), provenance)
 
     def write_tables(self, content: Mapping[str, str], keys: Mapping[str, str]) -> None:
         """Arrays are made whole but tables run by probe, so the values pass through a matrix file."""

@@ -8,7 +8,8 @@ import pandas as pd
 from betamend.errors import BetamendError
 from betamend.formats.results import SUMMARY_COLUMNS, Evaluation, write_table
 from betamend.formats.sheet import read_sheet
-from betamend.frame import Frame
+from betamend.frame import Frame, columns_of
+from betamend.operations.evaluation.long_tables import table_of_rows
 from betamend.options.methods import METHODS, RAW
 from betamend.samples import STATUS, statuses
 from betamend.staging import staged_folder
@@ -44,12 +45,10 @@ def write_summaries(
     skipped: Mapping[str, str],
     sheet: Path | None,
 ) -> None:
-    write_table(staged / SAMPLES_FILE, _sample_table(obs_by_method, skipped, sheet))
-    summaries = [
-        done.summary for done in sorted(evaluations, key=lambda done: done.kind) if len(done.summary)
-    ]
+    write_table(staged / SAMPLES_FILE, columns_of(_sample_table(obs_by_method, skipped, sheet)))
+    figures = [row for done in sorted(evaluations, key=lambda done: done.kind) for row in done.figures]
     (staged / SUMMARY_FILE).parent.mkdir(exist_ok=True)
-    write_table(staged / SUMMARY_FILE, pd.concat(summaries or [pd.DataFrame(columns=SUMMARY_COLUMNS)]))
+    write_table(staged / SUMMARY_FILE, table_of_rows(SUMMARY_COLUMNS, figures))
 
 
 def _sample_table(

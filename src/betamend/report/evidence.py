@@ -115,7 +115,7 @@ class Evidence:
     def _figures(self) -> dict[tuple[str, str], dict[str, float]]:
         figures: dict[tuple[str, str], dict[str, float]] = {}
         for evaluation in self.evaluations.values():
-            for method, design, metric, value in evaluation.summary.to_numpy(object):
+            for method, design, metric, value in evaluation.figures:
                 figures.setdefault((metric, design), {})[method] = value
         return figures
 

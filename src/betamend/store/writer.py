@@ -61,10 +61,13 @@ class MatrixWriter:
         values: Floats = self._datasets[key][row, :n_probes]
         return values
 
-    def describe(self, obs: Frame, var: Frame, provenance: Provenance) -> None:
-        """Write the annotation. This comes last, since statuses and fits are known only then."""
-        write_frame(self._file, "obs", obs)
+    def describe_probes(self, var: Frame) -> None:
+        """Writing the IDs takes as long as correcting thirty samples, so it can go beside `write_sample`."""
         write_frame(self._file, "var", var)
+
+    def describe_samples(self, obs: Frame, provenance: Provenance) -> None:
+        """This comes last, since statuses and fits are known only then."""
+        write_frame(self._file, "obs", obs)
         write_scalars(self._file["uns"], "betamend", provenance.to_scalars())
 
     def _write(self, key: str, corner: tuple[int, int], block: Floats) -> None:

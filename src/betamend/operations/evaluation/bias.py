@@ -4,11 +4,10 @@ from collections.abc import Sequence
 from pathlib import Path
 
 import numpy as np
-import pandas as pd
 
 from betamend.errors import NotApplicableError
 from betamend.formats.results import Evaluation
-from betamend.frame import Floats
+from betamend.frame import Columns, Floats
 from betamend.metrics import neighbours, shape
 from betamend.metrics.moments import mean_of, ratio
 from betamend.operations.evaluation.bias_survey import Survey
@@ -49,13 +48,14 @@ def _summarize(survey: Survey, findings: Findings) -> None:
     for metric in _TESTED:
         findings.report_mean(metric, "both", metrics[metric], used)
         findings.test_units(metric, "both", metrics[metric][ranked], comparison.units[ranked])
-    adjacent = [each.mean[: survey.n_adjacent] for each in survey.differences]
+    adjacent = [each.differences.mean[: survey.n_adjacent] for each in survey.sums]
     findings.test_probes("adjacent_abs_diff", "both", adjacent, test="wilcoxon", unit="probe pair")
     for design in DESIGNS[:2]:
         findings.report_mean("probe_spread", design, metrics[f"probe_spread_{design}"], used)
     findings.report_mean("probe_spread_ratio", "both", metrics["probe_spread_ratio"], used)
     if len(survey.held_out) >= neighbours.FEWEST_PAIRS:
-        spreads = np.sqrt([mean_of(each.variance.reshape(2, -1), axis=1) for each in survey.members]).T
+        variances = [each.members.variance.reshape(2, -1) for each in survey.sums]
+        spreads = np.sqrt(mean_of(np.array(variances), axis=2)).T
         for design, spread in zip(DESIGNS[:2], spreads, strict=True):
             findings.report("sample_spread", design, spread)
         findings.report("sample_spread_ratio", "both", ratio(spreads[1], spreads[0]))
@@ -94,7 +94,7 @@ def _explain_gaps(survey: Survey, findings: Findings) -> None:
         findings.note("backward_steps", "maps need the uncorrected matrix among the inputs")
 
 
-def _tables(survey: Survey) -> dict[str, pd.DataFrame]:
+def _tables(survey: Survey) -> dict[str, Columns]:
     comparison, probes = survey.comparison, survey.comparison.probes
     fitted = comparison.fitted
     axes: dict[str, Axis] = {"sample": comparison.obs.index, "method": comparison.names}
@@ -106,8 +106,8 @@ def _tables(survey: Survey) -> dict[str, pd.DataFrame]:
         "type2": probes.ids[survey.type2],
         "distance": np.abs(probes.pos[survey.type1] - probes.pos[survey.type2]),
     }
-    for name, differences in zip(comparison.names, survey.differences, strict=True):
-        pairs[f"{name}_abs_diff"] = differences.mean.astype(np.float32)
+    for name, sums in zip(comparison.names, survey.sums, strict=True):
+        pairs[f"{name}_abs_diff"] = sums.differences.mean.astype(np.float32)
     return {
         "samples": long_table(axes, fitted, **flags, **survey.metrics),
         "densities": long_table(
@@ -123,7 +123,7 @@ def _by_point(curves: Floats) -> dict[str, Floats]:
     return dict(zip(_POINT_NAMES, np.moveaxis(curves.round(4), -1, 0), strict=True))
 
 
-def _example_clusters(survey: Survey) -> pd.DataFrame:
+def _example_clusters(survey: Survey) -> Columns:
     """From the first of the samples that most methods could use."""
     comparison, probes = survey.comparison, survey.comparison.probes
     sample = int((comparison.ordinary.sum(axis=1) + comparison.fitted.any(axis=1)).argmax())

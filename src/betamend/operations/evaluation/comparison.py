@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import cached_property, reduce
+from importlib import import_module
 from itertools import pairwise, starmap
 from pathlib import Path
 from typing import TypeVar
@@ -153,8 +154,14 @@ class Comparison:
         edges = np.linspace(0, len(self.probes), count + 1).astype(int).tolist()
         blocks = list(starmap(slice, pairwise(edges)))
         threads = min(threads or default_threads(), _MOST_BLOCK_THREADS)
-        results = with_progress(map_in_order(work, blocks, threads=threads), label, len(blocks))
-        return zip(blocks, results, strict=True)
+        results = map_in_order(work, blocks, threads=threads, meanwhile=load_libraries)
+        return zip(blocks, with_progress(results, label, len(blocks)), strict=True)
+
+
+def load_libraries() -> None:
+    """Those for the tests and the tables take half a second, which can pass while workers measure."""
+    for name in ("scipy.special", "polars"):
+        import_module(name)
 
 
 def method_names(matrices: Sequence[Matrix], labels: Sequence[str]) -> list[str]:

@@ -3,12 +3,12 @@
 from dataclasses import dataclass
 
 import numpy as np
-import pandas as pd
 
 from betamend.errors import NotApplicableError, some_of
-from betamend.frame import Array, Indices, Mask
+from betamend.frame import Array, Columns, Indices, Mask
 from betamend.operations.evaluation.comparison import Comparison
 from betamend.operations.evaluation.findings import Findings
+from betamend.operations.evaluation.long_tables import table_of_rows
 from betamend.options.evaluation import SignalOptions
 
 ALL, DISCOVERY, VALIDATION = "all", "discovery", "validation"
@@ -30,13 +30,13 @@ class Contrast:
         counted = self.sets[name] & comparison.ordinary.any(axis=1)
         return [comparison.units[counted & (self.side == side)] for side in (0, 1)]
 
-    def table(self, comparison: Comparison) -> pd.DataFrame:
+    def table(self, comparison: Comparison) -> Columns:
         rows = [
             (name, group, len(units), len(np.unique(units)))
             for name in self.sets
             for group, units in zip(self.groups, self.units_by_side(comparison, name), strict=True)
         ]
-        return pd.DataFrame(rows, columns=["set", "group", "n_samples", "n_units"])
+        return table_of_rows(("set", "group", "n_samples", "n_units"), rows)
 
 
 def find_contrast(comparison: Comparison, options: SignalOptions, findings: Findings) -> Contrast:

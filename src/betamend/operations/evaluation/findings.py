@@ -5,15 +5,14 @@ from collections.abc import Callable, Mapping, Sequence
 from itertools import combinations
 
 import numpy as np
-import pandas as pd
 
 from betamend.errors import some_of
 from betamend.formats.results import SUMMARY_COLUMNS, Evaluation, sentence
-from betamend.frame import Array, Floats, Indices, Mask
+from betamend.frame import Array, Columns, Floats, Indices, Labels, Mask
 from betamend.metrics.moments import mean_by, mean_of
 from betamend.metrics.paired_tests import FEWEST_UNITS, PairedTest, paired_t, wilcoxon
 from betamend.operations.evaluation.comparison import Comparison
-from betamend.operations.evaluation.long_tables import for_pandas, long_table
+from betamend.operations.evaluation.long_tables import long_table, table_of_rows
 
 log = logging.getLogger(__name__)
 
@@ -44,7 +43,7 @@ class Findings:
         """Add a figure for each method, or one that holds for all. Missing figures are left out."""
         for method, value in enumerate(np.broadcast_to(values, len(self._names)).tolist()):
             if not np.isnan(value):
-                self._summary.append((method, design, metric, value))
+                self._summary.append((method, design, metric, float(value)))
 
     def report_mean(self, metric: str, design: str, values: Floats, used: Mask) -> None:
         """Average the `used` ones of `values`, which are observations x methods."""
@@ -119,7 +118,7 @@ class Findings:
             )
         return found.n
 
-    def evaluation(self, used: Mask, **tables: pd.DataFrame) -> Evaluation:
+    def evaluation(self, used: Mask, **tables: Columns) -> Evaluation:
         """`used` says which samples the summary rests on, under each method."""
         comparison = self._comparison
         scored = used[:, used.any(axis=0)]
@@ -137,18 +136,20 @@ class Findings:
             control=comparison.is_control[:, np.newaxis],
             used=used,
         )
-        common = {
-            "summary": pd.DataFrame(summary, columns=SUMMARY_COLUMNS).astype({"value": float}),
+        common: dict[str, Columns] = {
+            "summary": table_of_rows(SUMMARY_COLUMNS, summary),
             "statuses": statuses,
-            "tests": pd.DataFrame(self._tests, columns=list(_TEST_COLUMNS)),
-            "notes": pd.DataFrame(self._notes, columns=["metric", "note"]),
+            "tests": table_of_rows(_TEST_COLUMNS, self._tests),
+            "notes": table_of_rows(("metric", "note"), self._notes),
         }
         return Evaluation(self._kind, common | tables)
 
-    def probe_table(self, columns: Mapping[str, Array]) -> pd.DataFrame:
+    def probe_table(self, columns: Mapping[str, Array]) -> Columns:
         """From columns over the probes that have a design."""
         probes = self._comparison.probes
         kept = np.flatnonzero(probes.design)
-        designs = pd.Categorical.from_codes(probes.design[kept] - 1, categories=pd.Index(DESIGNS[:2]))
-        named = {"probe_id": for_pandas(probes.ids[kept]), "design": designs}
-        return pd.DataFrame(named | dict(columns), copy=False)
+        return {
+            "probe_id": probes.ids[kept],
+            "design": Labels(probes.design[kept] - 1, DESIGNS[:2]),
+            **columns,
+        }

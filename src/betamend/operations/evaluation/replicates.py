@@ -5,23 +5,20 @@ from collections.abc import Sequence
 from pathlib import Path
 
 import numpy as np
-import pandas as pd
 
 from betamend.errors import some_of
 from betamend.formats.results import Evaluation
-from betamend.frame import Floats
+from betamend.frame import Array, Columns, Floats, Mask
 from betamend.metrics import replicates as agreement
 from betamend.metrics.moments import mean_of, ratio
 from betamend.operations.evaluation.comparison import DEFAULT_REPLICATES, open_comparison
 from betamend.operations.evaluation.findings import DESIGNS, Findings
-from betamend.operations.evaluation.long_tables import long_table
+from betamend.operations.evaluation.long_tables import long_table, table_of_rows
 from betamend.operations.evaluation.replicate_sums import LARGEST_BATCH, Plan, Sums, gather_sums
 from betamend.options.evaluation import ReplicateOptions
 from betamend.store.matrix import Source
 
 log = logging.getLogger(__name__)
-
-_SNP_COLUMNS = ["n_snps", "snp_abs_diff", "snp_discordance", "mismatch"]
 
 
 def evaluate_replicates(
@@ -35,7 +32,7 @@ def evaluate_replicates(
     with open_comparison(matrices, sheet=sheet, labels=labels, replicates=options) as comparison:
         declared, findings = Plan(comparison), Findings("replicates", comparison)
         snps = _check_snps(declared, findings)
-        plan = _without_strangers(declared, snps, findings)
+        plan = _without_strangers(declared, snps["mismatch"] == 0, findings)
         sums = gather_sums(plan, threads)
         tables = {
             "pairs": _report_pairs(plan, sums, findings),
@@ -47,9 +44,8 @@ def evaluate_replicates(
         return findings.evaluation(comparison.used & plan.is_replicate[:, np.newaxis], **tables)
 
 
-def _without_strangers(plan: Plan, snps: pd.DataFrame, findings: Findings) -> Plan:
+def _without_strangers(plan: Plan, agree: Mask, findings: Findings) -> Plan:
     """Two people differ more once the bias is gone, so a mix-up would count against a good correction."""
-    agree = ~snps["mismatch"].to_numpy(bool)
     if agree.all() or not agree.any():
         return plan
     strangers = np.setdiff1d(np.flatnonzero(plan.is_replicate), [plan.first[agree], plan.second[agree]])
@@ -72,7 +68,7 @@ def _with_both_types(sums: Floats) -> Floats:
     return np.concatenate([sums, sums.sum(axis=2, keepdims=True)], axis=2)
 
 
-def _report_pairs(plan: Plan, sums: Sums, findings: Findings) -> pd.DataFrame:
+def _report_pairs(plan: Plan, sums: Sums, findings: Findings) -> Columns:
     comparison, totals = plan.comparison, _with_both_types(sums.pairs)
     metrics, used = agreement.pair_metrics(totals), plan.for_both(comparison.used)
     for metric, values in metrics.items():
@@ -100,7 +96,7 @@ def _report_pairs(plan: Plan, sums: Sums, findings: Findings) -> pd.DataFrame:
     )
 
 
-def _report_groups(plan: Plan, sums: Sums, findings: Findings) -> pd.DataFrame:
+def _report_groups(plan: Plan, sums: Sums, findings: Findings) -> Columns:
     comparison, totals = plan.comparison, _with_both_types(sums.groups)
     probe_sd, sizes = ratio(totals[..., 1], totals[..., 0]), plan.per_group(comparison.used)
     for number, design in enumerate(DESIGNS):
@@ -117,7 +113,7 @@ def _report_groups(plan: Plan, sums: Sums, findings: Findings) -> pd.DataFrame:
     )
 
 
-def _report_probes(plan: Plan, sums: Sums, findings: Findings) -> pd.DataFrame:
+def _report_probes(plan: Plan, sums: Sums, findings: Findings) -> Columns:
     comparison, probes = plan.comparison, plan.comparison.probes
     for design, columns in zip(
         DESIGNS, (probes.type1, probes.type2, np.flatnonzero(probes.design)), strict=True
@@ -137,20 +133,20 @@ def _report_probes(plan: Plan, sums: Sums, findings: Findings) -> pd.DataFrame:
     )
 
 
-def _check_snps(plan: Plan, findings: Findings) -> pd.DataFrame:
+def _check_snps(plan: Plan, findings: Findings) -> dict[str, Array]:
     """SNP probes pass every correction unchanged, so any one matrix will do."""
     comparison, snps = plan.comparison, plan.comparison.probes.snps
     if not len(snps):
         findings.note("snps", "there are no SNP probes, so replicates cannot be checked for mix-ups")
-        return pd.DataFrame(columns=[*plan.pair_labels, *_SNP_COLUMNS])
+        return table_of_rows([*plan.pair_labels, *agreement.SnpAgreement._fields], [])
     matrix, span = comparison.aligned[comparison.uncorrected or 0], slice(snps[0], snps[-1] + 1)
     values = {
         sample: matrix.read(sample, span)[snps - snps[0]]
         for sample in np.flatnonzero(plan.is_replicate).tolist()
     }
-    found = pd.DataFrame([agreement.snp_agreement(values[a], values[b]) for a, b in plan.pair_number])
-    table = long_table({"pair": plan.pair_labels}, **{name: found[name].to_numpy() for name in _SNP_COLUMNS})
-    if len(mixed := table["group"][found["mismatch"]].unique()):
+    found = [agreement.snp_agreement(values[a], values[b]) for a, b in plan.pair_number]
+    table = plan.pair_labels | table_of_rows(agreement.SnpAgreement._fields, found)
+    if mixed := dict.fromkeys(table["group"][table["mismatch"] == 1]):
         log.warning(
             "SNP probes disagree within the replicate groups %s; look for a mix-up or a failed array",
             some_of(mixed, len(mixed)),

@@ -7,25 +7,21 @@ from itertools import product
 from pathlib import Path
 
 import numpy as np
-import pandas as pd
 
 from betamend.formats.results import Evaluation
-from betamend.frame import Array, Floats, Indices
+from betamend.frame import Array, Columns, Floats, Indices
 from betamend.metrics import signal
 from betamend.metrics.moments import Mean, Moments, ratio
 from betamend.operations.evaluation.comparison import DEFAULT_REPLICATES, Comparison, open_comparison
 from betamend.operations.evaluation.contrast import ALL, DISCOVERY, VALIDATION, Contrast, find_contrast
 from betamend.operations.evaluation.findings import DESIGNS, Findings
+from betamend.operations.evaluation.long_tables import table_of_rows
 from betamend.options.evaluation import ReplicateOptions, SignalOptions
 from betamend.store.matrix import Source
 
 log = logging.getLogger(__name__)
 
 _TOPS = (100, 250, 500, 1000)
-_ENRICHMENT_COLUMNS = [
-    *("method", "top", "n_type1", "n_ranked", "n_ranked_type1"),
-    *("odds_ratio", "envelope_low", "envelope_high"),
-]
 
 _Statistics = dict[tuple[int, str], Array]  # by method and set
 
@@ -121,7 +117,7 @@ def _statistics(first: Moments, second: Moments, record: np.dtype[np.void]) -> A
 
 def _report_enrichment(
     comparison: Comparison, promoters: Indices, differences: Floats, findings: Findings
-) -> pd.DataFrame:
+) -> Columns:
     scored = np.flatnonzero(~np.isnan(differences).all(axis=1) & comparison.ordinary.any(axis=0))
     ranked = ~np.isnan(differences[scored]).any(axis=0)
     is_type1 = comparison.probes.design[promoters[ranked]] == 1
@@ -137,11 +133,11 @@ def _report_enrichment(
         ranking = is_type1[np.argsort(-np.abs(differences[method, ranked]), kind="stable")]
         for top in tops:
             found = signal.type1_enrichment(ranking, top)
-            odds_ratios[top][method] = found["odds_ratio"]
-            rows.append({"method": comparison.names[method], "top": top, **found})
+            odds_ratios[top][method] = found.odds_ratio
+            rows.append((comparison.names[method], top, *found))
     for top, values in odds_ratios.items():
         findings.report(f"odds_ratio_top{top}", "both", values)
-    return pd.DataFrame(rows, columns=_ENRICHMENT_COLUMNS)
+    return table_of_rows(("method", "top", *signal.Enrichment._fields), rows)
 
 
 def _report_tests(
@@ -150,7 +146,7 @@ def _report_tests(
     statistics: _Statistics,
     findings: Findings,
     threads: int | None,
-) -> pd.DataFrame:
+) -> Columns:
     """Uses up `statistics`, to make room for the results."""
     designed, validates = np.flatnonzero(comparison.probes.design), VALIDATION in contrast.sets
     design = comparison.probes.design[designed]

@@ -7,12 +7,11 @@ from itertools import compress
 from pathlib import Path
 
 import numpy as np
-import pandas as pd
 
 from betamend.errors import NotApplicableError, some_of
 from betamend.formats.known import read_known
 from betamend.formats.results import Evaluation
-from betamend.frame import Floats, Indices
+from betamend.frame import Columns, Floats, Indices
 from betamend.metrics.moments import mean_by
 from betamend.metrics.shape import mode_of
 from betamend.operations.evaluation.comparison import DEFAULT_REPLICATES, Comparison, open_comparison
@@ -105,7 +104,7 @@ def _measure(
     return modes, measured
 
 
-def _report_titration(comparison: Comparison, modes: Floats, findings: Findings) -> dict[str, pd.DataFrame]:
+def _report_titration(comparison: Comparison, modes: Floats, findings: Findings) -> dict[str, Columns]:
     controls = comparison.is_control
     if not controls.any():
         findings.note(
@@ -140,7 +139,7 @@ def _report_titration(comparison: Comparison, modes: Floats, findings: Findings)
 
 def _report_known(
     comparison: Comparison, truth: _Known, measured: Floats, findings: Findings
-) -> dict[str, pd.DataFrame]:
+) -> dict[str, Columns]:
     errors, design = measured - truth.beta[:, np.newaxis], comparison.probes.design[truth.probes]
     # Not every method fits control DNAs, so they are pooled only where there is nothing else.
     counted = comparison.used if comparison.is_control[truth.samples].all() else comparison.ordinary

@@ -73,7 +73,7 @@ def import_idats(
     detection = replace(detection, detection_p=detection_threshold(options, detection))
     inputs = [path for pair in pairs for path in pair.files.values()]
     inputs += [*paths, *manifest_files(manifest), *([sheet] if sheet else [])]
-    importer = _Importer(BeadMaps(loaded), len(loaded.probes), options, detection)
+    importer = _Importer(BeadMaps(loaded), loaded.var, options, detection)
     with create_matrix(output, len(pairs), inputs=inputs) as writer:
         try:
             obs = importer.write(pairs, obs, writer, threads)
@@ -82,7 +82,7 @@ def import_idats(
         if not (batch or is_ok(obs).any()):
             raise BetamendError(f"no sample could be imported; {obs.index[0]!r} {obs[STATUS][0]}")
         provenance = Provenance(manifest_digest=loaded.digest, offset=OFFSETS[options.preprocess])
-        writer.describe(obs, loaded.var, provenance.after("idat-import", options, detection))
+        writer.describe_samples(obs, provenance.after("idat-import", options, detection))
     log.info(
         "imported %d of %d samples, with %s probes", is_ok(obs).sum(), len(obs), f"{len(loaded.probes):,}"
     )
@@ -128,7 +128,7 @@ def _find(paths: Sequence[Path]) -> tuple[list[IdatPair], Sheet | None]:
 @dataclass(frozen=True)
 class _Importer:
     maps: BeadMaps
-    n_probes: int
+    var: Frame
     options: IdatOptions
     detection: DetectionOptions
 
@@ -138,7 +138,7 @@ class _Importer:
         """Write every sample, and return `obs` with their statuses and quality."""
         statuses, absent = [], []
         quality = {name: np.full(len(pairs), np.nan) for name in QUALITY}
-        writer.reserve(self.n_probes, (BETA, METH, UNMETH))
+        writer.reserve(len(self.var), (BETA, METH, UNMETH))
 
         def write_sample(row: int) -> tuple[str, Mapping[str, float], int]:
             status, sample, n_absent = self._sample(pairs[row])
@@ -146,7 +146,13 @@ class _Importer:
                 writer.write_sample(row, values, key)
             return status, sample.quality, n_absent
 
-        with closing(map_in_order(write_sample, range(len(pairs)), threads=threads)) as outcomes:
+        outcomes = map_in_order(
+            write_sample,
+            range(len(pairs)),
+            threads=threads,
+            meanwhile=lambda: writer.describe_probes(self.var),
+        )
+        with closing(outcomes):
             for row, (status, measured, n_absent) in enumerate(with_progress(outcomes, "IDATs", len(pairs))):
                 for name, value in measured.items():
                     quality[name][row] = value
@@ -174,5 +180,5 @@ class _Importer:
             stage = "failed"
             return OK, preprocess(scan, beads, self.options, self.detection), len(beads.absent)
         except SampleError as error:
-            missing = np.full(self.n_probes, np.nan, np.float32)
+            missing = np.full(len(self.var), np.nan, np.float32)
             return f"{stage}: {error}", Preprocessed(missing, missing, missing, {}), 0

@@ -51,7 +51,8 @@ def import_tables(
             source_note=" ".join(join.notes),
         )
         obs = join_sheet(obs, described) if described else obs
-        writer.describe(obs, var, provenance.after("matrix-import", options, detection))
+        writer.describe_probes(var)
+        writer.describe_samples(obs, provenance.after("matrix-import", options, detection))
     log.info("imported %s samples and %s probes", f"{len(obs):,}", f"{len(var):,}")
 
 
