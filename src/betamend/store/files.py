@@ -61,11 +61,12 @@ def check_format_version(version: int, path: Path | str) -> None:
 
 
 @contextmanager
-def create_hdf5(path: Path) -> Iterator[h5py.File]:
-    """Create a file at a staged path (see `betamend.staging`)."""
+def create_hdf5(path: Path, *, alignment: int = 1) -> Iterator[h5py.File]:
+    """Create a file at a staged path. Whatever has `alignment` bytes or more starts at a multiple of it."""
     # Without buffers, a failed write raises at once and not later in a destructor, where it would be lost.
     access = h5py.h5p.create(h5py.h5p.FILE_ACCESS)
     access.set_fapl_sec2()  # whose file descriptor `ChunkPlaces` writes to
+    access.set_alignment(alignment, alignment)
     access.set_sieve_buf_size(0)
     access.set_cache(0, 1, 0, 1.0)
     access.set_file_locking(False, True)

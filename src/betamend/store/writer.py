@@ -51,7 +51,9 @@ class MatrixWriter:
         """
         height, width = block.shape
         if key not in self._datasets:
-            self._create(key, 0, chunk=CHUNK_WHILE_GROWING if more_probes else _even_chunk(width))
+            self._create(
+                key, 0, chunk=CHUNK_WHILE_GROWING if more_probes else min(width, CHUNK_WHILE_GROWING)
+            )
         dataset = self._datasets[key]
         dataset.resize(np.maximum(dataset.shape, (row + height, column + width)))
         self._write(key, (row, column), block)
@@ -95,6 +97,8 @@ def _even_chunk(n_probes: int) -> int:
 
 @contextmanager
 def create_matrix(target: Path, n_samples: int, *, inputs: Iterable[Path]) -> Iterator[MatrixWriter]:
-    """The file appears at `target` only if the block ends without an error."""
-    with staged_file(target, inputs=inputs) as staged, create_hdf5(staged) as file:
+    """The file appears at `target` only if the block ends without an error. With no samples, it grows."""
+    # A growing matrix is written chunk by chunk, which Linux does a quarter faster at aligned places.
+    alignment = 1 if n_samples else CHUNK_WHILE_GROWING * np.float32().itemsize
+    with staged_file(target, inputs=inputs) as staged, create_hdf5(staged, alignment=alignment) as file:
         yield MatrixWriter(file, n_samples)

@@ -137,8 +137,7 @@ def _read_others(text: bytes, separator: bytes, words: Words, marks: Array, plac
 
 
 def _divided(digits: Array, divisor: float) -> Floats:
-    values = join_digits(digits).astype(np.float32)
-    values /= divisor
+    values: Floats = np.divide(join_digits(digits), divisor, dtype=np.float32)
     return values
 
 
