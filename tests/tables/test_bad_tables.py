@@ -40,13 +40,16 @@ def test_faulty_row(number, cells, complaint, betas, save, importer):
 
 
 @pytest.mark.usefixtures("any_block_size")
-def test_a_sample_that_starts_with_words_is_not_taken_for_annotation(betas, save, importer):
-    table = betas.assign(B=["failed"] * 30 + [0.25] * (len(betas) - 30), build="hg19")
+@pytest.mark.parametrize("words", [["failed"], ["failed", "low signal", "n.d."]])
+@pytest.mark.parametrize(("form", "row"), [("write_csv", "line 32"), ("write_parquet", "row 31")])
+def test_a_sample_that_starts_with_words_is_not_taken_for_annotation(words, form, row, betas, save, importer):
+    table = betas.assign(B=(words * 30)[:30] + ["0.25"] * (len(betas) - 30), build="hg19")
+    getattr(pl.DataFrame(table.reset_index().to_dict("list")), form)(content := io.BytesIO())
 
-    complaint = importer.refusal(save(table.to_csv()))
+    complaint = importer.refusal(save(content.getvalue()))
 
     assert (
-        "'B' starts with words, as annotation does, but has the value 0.25 in line 32, column 3" in complaint
+        f"'B' starts with words, as annotation does, but has the value 0.25 in {row}, column 3" in complaint
     )
 
 

@@ -22,6 +22,7 @@ class Role(StrEnum):
 SIGNAL_ROLES = (Role.METH, Role.UNMETH)
 
 PROBE_ID = re.compile(r"(?:cg\d+|ch\.\w+\.\d+[FR]?|rs\d{4,}|(?:mu|rp)\d{7,}|ctl_\d+|nv-GRC[\w-]+)(?:_\w+)?")
+FRACTION = r"(?m)^0[.,]\d+$"
 ID_NAME = re.compile(r"(?i)(probe|target|ilmn|cpg|site)?[ ._]?id([ ._]ref)?|probe|composite element ref")
 
 # A column's name is its sample's and one of these endings. A tilde stands for any joint, or none.
@@ -57,7 +58,7 @@ class Columns:
     of: Mapping[Role, list[int]]  # for each name its column; -1 where a sample has no p-values
     samples_in_rows: bool
     unused: list[str]
-    doubtful: Sequence[int] = ()  # unused for holding one word, which may be a sample's mark for missing
+    doubtful: Sequence[int] = ()  # unused for starting with words, which may be a sample's marks for missing
 
 
 def holds_probes(cells: Sequence[str]) -> bool:
@@ -115,8 +116,16 @@ def assign_columns(
         names = [sample_named_by(path)]
     used = {label, *(column for columns in of.values() for column in columns)}
     unused = {column: name for column, name in enumerate(header) if name and column not in used}
-    doubtful = [c for c, name in unused.items() if _is_one_word(cells[c]) and not _ANNOTATION.fullmatch(name)]
+    doubtful = [c for c, name in unused.items() if _is_text(cells[c]) and not _has_annotation_name(name)]
     return Columns(label, names, of, False, list(unused.values()), doubtful)
+
+
+def hidden_sample(path: Path, name: str, value: str, place: str) -> BetamendError:
+    """For a `doubtful` column in which a `FRACTION` turns up."""
+    return BetamendError(
+        f"{path}: {name!r} starts with words, as annotation does, but has the value {value} in {place}; "
+        "if it is a sample, write NA for its missing values, and otherwise remove the column"
+    )
 
 
 def sample_named_by(path: Path) -> str:
@@ -138,8 +147,8 @@ def _is_text(cells: Sequence[str]) -> bool:
     return any(number_in(cell) is None for cell in cells) and not _has_numbers(cells)
 
 
-def _is_one_word(cells: Sequence[str]) -> bool:
-    return _is_text(cells) and len({cell for cell in cells if number_in(cell) is None}) == 1
+def _has_annotation_name(name: str) -> bool:
+    return bool(_ANNOTATION.fullmatch(name) or _FRACTIONAL_ANNOTATION.fullmatch(name))
 
 
 def _has_numbers(cells: Sequence[str]) -> bool:

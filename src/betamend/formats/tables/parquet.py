@@ -13,7 +13,7 @@ from polars.io.plugins import register_io_source
 
 from betamend.errors import BetamendError
 from betamend.forks import Result
-from betamend.formats.tables.columns import Role, assign_columns
+from betamend.formats.tables.columns import FRACTION, Role, assign_columns, hidden_sample
 from betamend.formats.tables.table import MOST_PROBES, Block, Table
 from betamend.formats.tables.writing import ID_COLUMN, Rows
 from betamend.frame import Array, Floats
@@ -34,9 +34,11 @@ def read_parquet(path: Path, *, expected: Role | None, samples_in_rows: bool) ->
         heads = [file.select(part).head(20).collect().cast(pl.String).fill_null("").rows() for part in parts]
         rows = [[cell for part in parts for cell in part] for parts in zip(*heads, strict=True)]
         columns = assign_columns(path, header, rows, expected=expected, samples_in_rows=samples_in_rows)
-        labels = (
-            file.select(pl.nth(columns.label).cast(pl.String)).collect().to_series().fill_null("").to_list()
-        )
+        labels = _texts(file, columns.label).to_list()
+        for column in columns.doubtful:
+            texts = _texts(file, column)
+            for row in texts.str.contains(FRACTION).arg_true().head(1):
+                raise hidden_sample(path, header[column], texts[row], _place(row, column))
     if "" in labels:
         raise BetamendError(f"{path}: row {labels.index('') + 1:,} has no {header[columns.label]!r}; add it")
 
@@ -54,7 +56,7 @@ def read_parquet(path: Path, *, expected: Role | None, samples_in_rows: bool) ->
 
         def place(role: Role, sample: int, probe: int) -> str:
             row, name = (sample, probe) if columns.samples_in_rows else (probe, sample)
-            return f"row {row + 1:,}, column {columns.of[role][part][name] + 1:,}"
+            return _place(row, columns.of[role][part][name])
 
         if columns.samples_in_rows:
             return Block(labels, columns.names[part], {role: v.T for role, v in values.items()}, place)
@@ -66,6 +68,14 @@ def read_parquet(path: Path, *, expected: Role | None, samples_in_rows: bool) ->
         return map_in_threads(lambda first: work(read(slice(first, first + step))), firsts, threads=threads)
 
     return Table(path, "Parquet table", columns, labels if columns.samples_in_rows else [], map_blocks)
+
+
+def _texts(file: pl.LazyFrame, column: int) -> pl.Series:
+    return file.select(pl.nth(column).cast(pl.String)).collect().to_series().fill_null("")
+
+
+def _place(row: int, column: int) -> str:
+    return f"row {row + 1:,}, column {column + 1:,}"
 
 
 def write_parquet(path: Path, samples: Array, blocks: Iterable[Rows], rows_per_block: int) -> None:

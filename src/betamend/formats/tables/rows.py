@@ -9,15 +9,13 @@ import numpy as np
 from betamend.errors import BetamendError
 from betamend.formats.results import as_plain_text
 from betamend.formats.tables.cells import Cells, NotANumberError
-from betamend.formats.tables.columns import Columns, Role
+from betamend.formats.tables.columns import FRACTION, Columns, Role, hidden_sample
 from betamend.formats.tables.header import Head
 from betamend.formats.tables.lines import Lines
 from betamend.formats.tables.short_rows import read_short_rows
 from betamend.formats.tables.table import Block, select
 from betamend.formats.text import decode, split_cells
 from betamend.frame import Floats
-
-_FRACTION = re.compile(rb"(?m)^0[.,]\d+$")
 
 
 def as_typed(name: str) -> str:
@@ -84,13 +82,10 @@ class RowParser:
 
     def _refuse_hidden_sample(self, cells: Cells, lines: Sequence[int]) -> None:
         for column in self._columns.doubtful:
-            if found := _FRACTION.search(texts := cells.column(column)):
+            if found := re.search(FRACTION.encode(), texts := cells.column(column)):
                 row = texts.count(b"\n", 0, found.start())
-                raise BetamendError(
-                    f"{self._path}: {self._head.names[column]!r} starts with words, as annotation does, but "
-                    f"has the value {cells.at(row, column)} in {_place(lines[row], column)}; "
-                    "if it is a sample, write NA for its missing values, and otherwise remove the column"
-                )
+                name, value = self._head.names[column], cells.at(row, column)
+                raise hidden_sample(self._path, name, value, _place(lines[row], column))
 
     def _numbers(self, cells: Cells, lines: Sequence[int]) -> Floats:
         try:
