@@ -16,6 +16,7 @@ from betamend.frame import Floats, Indices, Mask
 
 _MISSING = frozenset(("", "na", "n/a", "nan", "-nan", "null", "none", "#n/a", "<na>", ".", "-"))
 _NUMBER = re.compile(r"(?ai)[+-]?((\d+([.,]\d*)?|[.,]\d+)(e[+-]?\d+)?|inf(inity)?)")
+_TRIAL_ROWS = 16  # in a corrected table, a few rows may all be type I, with fewer digits than the rest
 
 
 def number_in(cell: str) -> float | None:
@@ -88,7 +89,7 @@ class Cells:
             return np.empty(self.starts.shape, np.float32)
         text = self.lines.text if self.separator == b"," else self.lines.text.replace(b",", b".")
         words, starts, lengths = Words(text), self.starts.reshape(-1), self.lengths.reshape(-1)
-        trial = slice(None, None, len(self.starts) // 4 + 1), wanted
+        trial = slice(None, None, len(self.starts) // _TRIAL_ROWS + 1), wanted
         zeros = np.frombuffer(text, np.uint8)[self.starts[trial]] == ord("0")
         values, unread = read_decimals(
             words, starts, lengths, longest=self.lengths[trial].max(), fractions=zeros.mean() > 0.8
