@@ -85,6 +85,22 @@ def test_figures_equal_those_of_numpy(study, results, neighbours):
     )
 
 
+def test_sums_over_batches_of_samples_equal_those_of_numpy(study, evaluate, neighbours, tmp_path):
+    betas = study.betas["raw"][study.ordinary].sample(67, replace=True, axis=1, random_state=1)
+    copies = anndata.AnnData(betas.to_numpy().T, var=anndata.read_h5ad(study.files[0]).var)
+    with anndata.settings.override(allow_write_nullable_strings=True):
+        copies.write_h5ad(tmp_path / "many.h5ad")
+
+    found = evaluate("bias", tmp_path / "many.h5ad", "--threads", 3)
+
+    pairs = found["probe_pairs"]
+    differences = pd.DataFrame(np.abs(np.subtract(*values_of(betas, pairs))))
+    np.testing.assert_allclose(pairs["raw_abs_diff"], differences.mean(axis=1), rtol=1e-5)
+    type2 = pd.DataFrame(values_of(betas, neighbours.query("held_out"))[1])
+    spread = np.sqrt(type2.var(axis=1).mean())
+    assert found.figures("sample_spread", "II")["raw"] == pytest.approx(spread, rel=1e-5)
+
+
 @pytest.mark.parametrize("design", ["I", "II"])
 def test_modes_and_densities_equal_those_of_scipy(study, results, design):
     values = study.betas["raw"].loc[study.var["design"] == design, "S001"].dropna()
