@@ -27,6 +27,11 @@ def refuse_repeats(names: Array, kind: str, source: str) -> None:
         )
 
 
+def storable(name: str) -> str:
+    """A name from the disk or the command line need not be UTF-8; other bytes become question marks."""
+    return name.encode(errors="replace").decode()
+
+
 def _fingerprints(names: Array) -> Array:
     """64 bits for each name. That any two of a million names share theirs has a chance of 3 in 10^8."""
     *words, beyond = names.astype("V24").view(np.uint64).reshape(-1, 3).T

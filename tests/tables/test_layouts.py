@@ -175,6 +175,11 @@ def test_genomestudio_report_ends_before_its_controls(betas, save, importer):
     assert "GenomeStudio report" in importer.messages
 
 
+def test_a_sample_is_named_by_a_file_name_that_is_not_utf8(betas, save, importer):
+    path = save(betas[["A"]].set_axis(["beta"], axis=1), "Zo\udceb.tsv")
+    importer.gives(betas[["A"]].set_axis(["Zo?"], axis=1), path, "--quiet")
+
+
 def test_older_gdc_file_is_named_by_its_barcode(betas, save, importer):
     barcode = "TCGA-AA-A004-01A-01D-A00B-05"
     table = betas[["A"]].set_axis(["Beta_value"], axis=1).assign(Chromosome="*", Start=-1, Gene_Symbol=".")

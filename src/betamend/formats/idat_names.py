@@ -2,6 +2,8 @@
 
 import re
 
+from betamend.names import storable
+
 GREEN, RED = "Grn", "Red"
 
 _IDAT = re.compile(r"\.idat(\.gz)?$", re.IGNORECASE)
@@ -20,7 +22,7 @@ def stem_and_channel(name: str) -> tuple[str, str] | None:
 
 def stem_of(written: str) -> str:
     """The stem in a file's path or a minfi Basename, as written on any system."""
-    name = file_name(written).encode(errors="replace").decode()  # a name on disk need not be UTF-8
+    name = storable(file_name(written))
     return parts[0] if (parts := stem_and_channel(name)) else name
 
 

@@ -10,6 +10,7 @@ from pathlib import Path
 
 from betamend.errors import BetamendError, some_of
 from betamend.formats.tables.cells import number_in
+from betamend.names import storable
 
 
 class Role(StrEnum):
@@ -131,7 +132,7 @@ def hidden_sample(path: Path, name: str, value: str, place: str) -> BetamendErro
 def sample_named_by(path: Path) -> str:
     """The name of the one sample in a file that does not name it."""
     barcode = re.search(r"TCGA(-[0-9A-Z]+){6}", path.name)
-    return barcode[0] if barcode else _FILE_ENDING.sub("", path.name) or path.name
+    return barcode[0] if barcode else storable(_FILE_ENDING.sub("", path.name) or path.name)
 
 
 def _label_column(header: list[str], cells: Sequence[Sequence[str]]) -> int:

@@ -15,7 +15,7 @@ import numpy as np
 from betamend.errors import BetamendError, NotApplicableError, UsageError, some_of
 from betamend.formats.sheet import join_sheet, read_sheet
 from betamend.frame import Array, Floats, Frame, Indices, Labels, Mask, is_text
-from betamend.names import positions, refuse_repeats
+from betamend.names import positions, refuse_repeats, storable
 from betamend.options.evaluation import ReplicateOptions
 from betamend.options.methods import RAW
 from betamend.parallel import default_threads, map_in_order, with_progress
@@ -170,7 +170,7 @@ def method_names(matrices: Sequence[Matrix], labels: Sequence[str]) -> list[str]
         raise UsageError(
             f"--label must be given once for each matrix: {len(matrices)} times, not {len(labels)}"
         )
-    names = [label.strip() for label in labels] or [matrix.provenance.method for matrix in matrices]
+    names = [storable(label.strip()) for label in labels] or [matrix.provenance.method for matrix in matrices]
     if not (names and all(names)):
         raise UsageError("--label must not be empty" if names else "there is no matrix to evaluate")
     for number, name in enumerate(names):
