@@ -67,8 +67,8 @@ spreadsheet. Missing values are ``NA``.
 A table cannot show that a sample failed its correction. The job's messages name such samples, and
 'betamend sample table' lists them.
 
-Text takes about 5 MB for each 450K array. For hundreds of arrays, choose Parquet: Galaxy needs minutes to inspect
-large tab-separated tables, gzipped or not.
+Text takes about 5 MB for each 450K array. For hundreds of arrays, choose Parquet: Galaxy needs about a minute to
+inspect a tab-separated table of 500, gzipped or not.
     ]]></help>
     <expand macro="citations"/>
 </tool>
