@@ -48,9 +48,12 @@ def test_a_sample_that_starts_with_words_is_not_taken_for_annotation(words, form
 
     complaint = importer.refusal(save(content.getvalue()))
 
-    assert (
-        f"'B' starts with words, as annotation does, but has the value 0.25 in {row}, column 3" in complaint
-    )
+    assert f"'B' looks like annotation, but has the value 0.25 in {row}, column 3" in complaint
+
+
+def test_a_sample_named_like_annotation_is_not_left_out_for_its_first_gaps(betas, save, importer):
+    table = betas.assign(DMR=[np.nan] * 30 + [0.25] * (len(betas) - 30))
+    assert "'DMR' looks like annotation, but has the value 0.25 in line 32" in importer.refusal(save(table))
 
 
 @pytest.mark.usefixtures("any_block_size")

@@ -59,7 +59,7 @@ class Columns:
     of: Mapping[Role, list[int]]  # for each name its column; -1 where a sample has no p-values
     samples_in_rows: bool
     unused: list[str]
-    doubtful: Sequence[int] = ()  # unused for starting with words, which may be a sample's marks for missing
+    doubtful: Sequence[int] = ()  # unused, but perhaps samples whose first values are missing
 
 
 def holds_probes(cells: Sequence[str]) -> bool:
@@ -117,15 +117,15 @@ def assign_columns(
         names = [sample_named_by(path)]
     used = {label, *(column for columns in of.values() for column in columns)}
     unused = {column: name for column, name in enumerate(header) if name and column not in used}
-    doubtful = [c for c, name in unused.items() if _is_text(cells[c]) and not _has_annotation_name(name)]
+    doubtful = [c for c, name in unused.items() if _may_be_sample(name, cells[c])]
     return Columns(label, names, of, False, list(unused.values()), doubtful)
 
 
 def hidden_sample(path: Path, name: str, value: str, place: str) -> BetamendError:
     """For a `doubtful` column in which a `FRACTION` turns up."""
     return BetamendError(
-        f"{path}: {name!r} starts with words, as annotation does, but has the value {value} in {place}; "
-        "if it is a sample, write NA for its missing values, and otherwise remove the column"
+        f"{path}: {name!r} looks like annotation, but has the value {value} in {place}; if it is a sample, "
+        "write NA for its missing values or rename it, and otherwise remove the column"
     )
 
 
@@ -148,8 +148,11 @@ def _is_text(cells: Sequence[str]) -> bool:
     return any(number_in(cell) is None for cell in cells) and not _has_numbers(cells)
 
 
-def _has_annotation_name(name: str) -> bool:
-    return bool(_ANNOTATION.fullmatch(name) or _FRACTIONAL_ANNOTATION.fullmatch(name))
+def _may_be_sample(name: str, cells: Sequence[str]) -> bool:
+    """Whether only its words or only its name made it annotation, with no number to tell by."""
+    if _has_numbers(cells) or _FRACTIONAL_ANNOTATION.fullmatch(name):
+        return False
+    return _is_text(cells) != bool(_ANNOTATION.fullmatch(name))
 
 
 def _has_numbers(cells: Sequence[str]) -> bool:

@@ -37,7 +37,7 @@ def read_parquet(path: Path, *, expected: Role | None, samples_in_rows: bool) ->
         labels = _texts(file, columns.label).to_list()
         for column in columns.doubtful:
             texts = _texts(file, column)
-            for row in texts.str.contains(FRACTION).arg_true().head(1):
+            if (row := texts.str.contains(FRACTION).index_of(True)) is not None:
                 raise hidden_sample(path, header[column], texts[row], _place(row, column))
     if "" in labels:
         raise BetamendError(f"{path}: row {labels.index('') + 1:,} has no {header[columns.label]!r}; add it")
